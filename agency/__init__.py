@@ -1,0 +1,1 @@
+"""Teams of language-model roles on Celery and Postgres."""
