@@ -1,0 +1,65 @@
+"""Bytes to clean text."""
+
+import re
+
+from agency.documents.document import Extraction, Unreadable
+
+_CONTROL_BYTES = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+_UNSTORABLE = re.compile("[\ud800-\udfff]")
+_MOST_DAMAGE = 0.01
+"""The share of characters that may be undecodable, or control codes, in a file that is text."""
+
+
+def plain_utf8(content: bytes) -> str | None:
+    """The text, if the bytes are beyond doubt UTF-8. UTF-16 and ISO-2022 can be valid UTF-8 too."""
+    controls = len(content) - len(content.translate(None, _CONTROL_BYTES))
+    if controls > len(content) * _MOST_DAMAGE or b"\x1b" in content:
+        return None
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+
+
+def decode(content: bytes, into: Extraction, declared: str | None = None) -> str:
+    """The text of a file or mail part. Bytes that could not be decoded are noted in `into`."""
+    if (text := plain_utf8(content)) is not None:
+        return text
+    text = _as_declared(content, declared) or _as_detected(content)
+    if damaged := text.count("\ufffd"):
+        into.warnings.append(f"{damaged:,} characters could not be decoded and show as \ufffd")
+        into.incomplete |= damaged > len(text) * _MOST_DAMAGE
+    return text
+
+
+def _as_declared(content: bytes, encoding: str | None) -> str | None:
+    try:
+        # Senders that declare Latin-1 write Windows-1252, as the WHATWG standard records.
+        return content.decode("cp1252" if encoding == "iso-8859-1" else encoding or "undefined")
+    except (LookupError, ValueError):
+        return None
+
+
+def _as_detected(content: bytes) -> str:
+    import chardet
+
+    encoding = chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        max_bytes=len(content),
+    )["encoding"]
+    if encoding is None:
+        raise Unreadable(
+            "unsupported_format",
+            "The file is neither text nor a supported format. Save it as PDF, DOCX or UTF-8 text.",
+        )
+    return content.decode(encoding, "replace")
+
+
+def clean(text: str) -> str:
+    """Text with one kind of line end, and nothing that Postgres refuses."""
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", "").removesuffix("\x1a")
+    return text if text.isascii() else _UNSTORABLE.sub("\ufffd", text.replace("\ufeff", ""))

@@ -1,0 +1,31 @@
+"""The limits on one file. docs/documents.md states them."""
+
+from agency.documents.document import Unreadable
+
+MEGABYTE = 2**20
+
+FILE_BYTES = 200 * MEGABYTE
+UNPACKED_BYTES = 1024 * MEGABYTE
+TEXT_CHARACTERS = 100_000_000
+PAGES = 10_000
+HTML_DEPTH = 500
+MAIL_DEPTH = 10
+READING_SECONDS = 300
+READER_MEMORY_BYTES = 4096 * MEGABYTE
+
+
+def check_file_size(size: int) -> None:
+    if size > FILE_BYTES:
+        raise too_large(f"The file is larger than {FILE_BYTES // MEGABYTE} MB")
+
+
+def check_pages(count: int) -> None:
+    if count > PAGES:
+        raise Unreadable(
+            "too_many_pages",
+            f"The file has {count:,} pages and the limit is {PAGES:,}. Split it into parts.",
+        )
+
+
+def too_large(cause: str) -> Unreadable:
+    return Unreadable("too_large", f"{cause}, which is the limit. Split it into parts.")
