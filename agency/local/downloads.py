@@ -1,0 +1,74 @@
+"""Programs from conda-forge, installed once into the cache folder."""
+
+import asyncio
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from agency.errors import AgencyError
+from agency.local.files import locked, say
+from agency.settings import cache_folder
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    """Its folder in the cache. Change it with the spec, so that old installs are not reused."""
+    spec: str
+
+    @property
+    def prefix(self) -> Path:
+        return cache_folder() / "programs" / self.name
+
+    @property
+    def bin(self) -> Path:
+        return self.prefix / "bin"
+
+    @property
+    def installed(self) -> bool:
+        return (self.prefix / ".complete").exists()
+
+    def install(self) -> None:
+        if self.installed:
+            return
+        with locked(self.prefix.parent / f"{self.name}.lock", f"downloading {self.name}"):
+            if not self.installed:
+                say(f"Downloading {self.name} from conda-forge into {self.prefix.parent}, once.")
+                self._download()
+                (self.prefix / ".complete").touch()
+
+    def _download(self) -> None:
+        shutil.rmtree(self.prefix, ignore_errors=True)  # An interrupted install.
+        self.prefix.mkdir()
+        try:
+            with tempfile.TemporaryDirectory(dir=self.prefix) as scratch:
+                asyncio.run(self._solve_and_link(Path(scratch)))
+        except Exception as error:  # rattler's errors share no base class.
+            raise AgencyError(
+                f"Could not install {self.name} from conda-forge: {error}\n"
+                "The first start needs the network: check the connection or HTTPS_PROXY, and the "
+                "free disk space, then try again."
+            ) from None
+
+    async def _solve_and_link(self, scratch: Path) -> None:
+        import rattler
+
+        records = await rattler.solve(
+            ["conda-forge"],
+            [self.spec],
+            gateway=rattler.Gateway(cache_dir=scratch / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records,
+            target_prefix=self.prefix,
+            cache_dir=scratch / "packages",
+            show_progress=sys.stderr.isatty(),
+        )
+
+
+# The major version is pinned because a cluster's files belong to it.
+POSTGRES = Package("postgres-17", "postgresql 17.*")
+REDIS = Package("redis-8", "redis-server 8.*")

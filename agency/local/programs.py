@@ -1,0 +1,88 @@
+"""The command line and environment of each process in the stack."""
+
+import os
+
+from agency.local import downloads, postgres
+from agency.local.files import write_private
+from agency.local.home import HOST, Home
+from agency.local.supervisor import Program, python_module
+from agency.settings import PREFIX, Settings
+
+FLOWER_USER = "agency"
+
+
+def database_url(home: Home) -> str:
+    address = home.address(home.postgres)
+    return f"postgresql://{postgres.USER}:{address.password}@{HOST}:{address.port}/postgres"
+
+
+def broker_url(home: Home) -> str:
+    address = home.address(home.redis)
+    return f"redis://:{address.password}@{HOST}:{address.port}/0"
+
+
+def search_path() -> str:
+    return os.pathsep.join([*os.get_exec_path(), os.defpath])
+
+
+def bare_environment() -> dict[str, str]:
+    """For the servers, which have no use for the user's keys."""
+    kept = {name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ}
+    return kept | {"PATH": search_path(), "LC_ALL": "C"}
+
+
+def celery_environment(settings: Settings) -> dict[str, str]:
+    """The user's environment, less whatever would override these settings."""
+    ours = {PREFIX + name.upper() for name in Settings.model_fields}
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ours and not name.startswith(("CELERY_", "FLOWER_"))
+    }
+    return inherited | settings.environment()
+
+
+def postgres_server(home: Home) -> Program:
+    address = home.address(home.postgres)
+    arguments = map(str, (downloads.POSTGRES.bin, home.postgres_data, address.port))
+    command = python_module("agency.local.postgres", *arguments)
+    return Program("postgres", command, {postgres.PASSWORD_VARIABLE: address.password})
+
+
+def redis_server(home: Home) -> Program:
+    address = home.address(home.redis)
+    config = home.folder / "redis.conf"  # A file, to keep the password off the command line.
+    lines = [f"bind {HOST}", f"port {address.port}", f"requirepass {address.password}", 'save ""']
+    write_private(config, "\n".join(lines))
+    # Relative, because Redis reads the name as a glob pattern.
+    relative = os.path.relpath(config, home.redis.folder)
+    return Program("redis", [str(downloads.REDIS.bin / "redis-server"), relative])
+
+
+def workers(shares: list[int]) -> list[Program]:
+    options = ["-P", "threads", "-E", "--without-gossip", "--without-mingle"]
+    options += ["--include", "agency.local.worker_ready"]
+    return [
+        Program(
+            f"worker{number}",
+            python_module("celery", "-A", "tasks", "worker", "-n", f"worker{number}@%h", *options),
+            {f"{PREFIX}IN_FLIGHT": str(share)},
+        )
+        for number, share in enumerate(shares, start=1)
+    ]
+
+
+def beat() -> Program:
+    return Program("beat", python_module("celery", "-A", "beat", "beat", "--schedule", "schedule"))
+
+
+def flower(home: Home) -> Program:
+    address = home.address(home.flower)
+    options = {
+        "FLOWER_ADDRESS": HOST,
+        "FLOWER_PORT": str(address.port),
+        "FLOWER_BASIC_AUTH": f"{FLOWER_USER}:{address.password}",
+        "FLOWER_MAX_TASKS": "5000",
+        "FLOWER_ENABLE_EVENTS": "false",  # The workers already send them.
+    }
+    return Program("flower", python_module("celery", "-A", "tasks", "flower"), options)
