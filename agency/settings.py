@@ -26,6 +26,7 @@ from agency.errors import AgencyError
 
 PREFIX = "AGENCY_"
 FILE = Path("agency.toml")
+IN_FLIGHT = 64
 DEFAULT = "default"
 """The alias of the model given by `model` and `model_url`."""
 LOCAL = "local"
@@ -119,6 +120,10 @@ class Settings(Section):
         return self
 
     @property
+    def slots(self) -> int:
+        return self.in_flight or IN_FLIGHT
+
+    @property
     def default_alias(self) -> str:
         return DEFAULT if self.model_url else self.model or LOCAL
 
@@ -133,6 +138,12 @@ class Settings(Section):
             given = {key: value for key in shared if (value := getattr(self, key))}
             named[self.default_alias] = default.model_copy(update=given)
         return named
+
+    def services(self) -> tuple[str, str]:
+        """The URLs of Postgres and Redis, which the local stack fills in where the user has not."""
+        if not (self.database_url and self.broker_url):
+            raise AgencyError("Set AGENCY_DATABASE_URL and AGENCY_BROKER_URL, or use `agency up`.")
+        return self.database_url.get_secret_value(), self.broker_url.get_secret_value()
 
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings, keys included."""

@@ -1,0 +1,38 @@
+"""The Celery settings that every process shares."""
+
+from celery import Celery
+
+from agency.flow.cards import NORMAL, URGENT
+from agency.teams.team import Kind
+
+UPKEEP = "upkeep"
+QUEUES = [*(kind.value for kind in Kind), UPKEEP]
+
+
+def task_name(kind: Kind) -> str:
+    return f"agency.{kind}"
+
+
+def celery_app(broker_url: str) -> Celery:
+    app = Celery("agency", broker=broker_url, backend=broker_url, set_as_current=False)
+    app.conf.update(
+        task_default_queue=UPKEEP,
+        task_default_priority=NORMAL,
+        task_routes={task_name(kind): {"queue": kind.value} for kind in Kind},
+        # Chords count their headers in Redis; nobody reads a task's result.
+        task_ignore_result=True,
+        result_expires=3600,
+        task_publish_retry_policy={"max_retries": 20, "interval_step": 0.2, "interval_max": 0.5},
+        # With a limit, publishing chords from more threads than that hangs for good.
+        broker_pool_limit=None,
+        broker_transport_options={
+            "priority_steps": [URGENT, NORMAL],
+            "socket_timeout": 30,
+            "socket_connect_timeout": 5,
+            "socket_keepalive": True,
+        },
+        redis_socket_timeout=30,
+        redis_socket_connect_timeout=5,
+        redis_socket_keepalive=True,
+    )
+    return app

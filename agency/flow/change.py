@@ -1,0 +1,72 @@
+"""One change to an input's cards, with its logs, to be saved in a single transaction."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+from agency.flow.cards import Card, State
+from agency.flow.records import Decision, Entry, Message
+from agency.teams.team import MessageType, Team
+
+
+@dataclass(slots=True)
+class Change:
+    team: Team
+    ids: Iterator[int] = field(default_factory=lambda: iter(()))
+    """Unused card ids."""
+    changed: list[Card] = field(default_factory=list)
+    created: list[Card] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+
+    def edit(self, card: Card) -> Card:
+        """The card's next version, for the caller to fill in."""
+        card = copy(card)
+        card.version += 1
+        self.changed.append(card)
+        return card
+
+    def create(self, role: str, **fields: Any) -> Card:
+        duty = self.team.roles[role]
+        card = Card(
+            id=next(self.ids),
+            role=role,
+            turn=role,
+            kind=duty.kind,
+            criteria=duty.criteria,
+            time_limit=self.team.limits.deadline_hours * 3600,
+            **{"goal": duty.goal} | fields,
+        )
+        self.created.append(card)
+        return card
+
+    def decide(self, card: Card, state: State, reason: str, wait: float | None = None) -> None:
+        self.decisions.append(Decision(card.id, card.state, state, reason))
+        card.move(state)
+        card.wait = wait
+
+    def hand_to(self, card: Card, role: str) -> None:
+        card.turn, card.kind = role, self.team.roles[role].kind
+
+    def send(
+        self, card: Card, type: MessageType, sender: str, receiver: str, **content: Any
+    ) -> None:
+        self.messages.append(
+            Message(
+                card=card.id,
+                step=card.step,
+                type=type,
+                sender=sender,
+                receiver=receiver,
+                content=content,
+                meta={"round": card.round, "version": card.version},
+            )
+        )
+
+
+def clear_setbacks(card: Card) -> None:
+    card.bad_replies = card.errors = card.waits = card.crashes = 0
+    card.complaint = card.code = card.reason = None
+    card.starved = False

@@ -1,0 +1,101 @@
+"""The ways in which one turn on a card can end."""
+
+from dataclasses import dataclass
+
+from agency.flow.notes import Comment, Note
+from agency.flow.plans import Piece
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    pieces: list[Piece]
+    why: str
+    unread: str | None = None
+    """What the reader had to leave out of the document, if that calls for a human."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wrote:
+    note: Note
+    faults: list[Comment]
+    """What code found wrong with it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Forwarded:
+    """A merge had a single result to work from, and needed no model."""
+
+    note: Note
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    comments: list[Comment]
+    why: str
+    upto: int
+    """How many of the result's points have now been reviewed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """The card's work does not fit one call. Parts are runs of its spans, or of its needs."""
+
+    parts: list[range]
+
+
+@dataclass(frozen=True, slots=True)
+class TooLong:
+    reason: str
+    context_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Malformed:
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Errored:
+    """A transport error that may be this card's own."""
+
+    reason: str
+    wait: float
+
+
+@dataclass(frozen=True, slots=True)
+class Delayed:
+    """The provider is busy or down, which uses up no attempts."""
+
+    reason: str
+    wait: float
+
+
+@dataclass(frozen=True, slots=True)
+class Starved:
+    """The call does not fit under the job's or the month's ceiling."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Halted:
+    """No call can succeed until the user acts, so the job pauses."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parked:
+    code: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    code: str
+    reason: str
+
+
+Progress = Planned | Wrote | Forwarded | Reviewed | Split
+Setback = TooLong | Malformed | Errored | Delayed | Starved | Halted | Parked | Failed
+Outcome = Progress | Setback

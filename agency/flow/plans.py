@@ -1,0 +1,104 @@
+"""Check a model's plan, and turn it into pieces that cover every span and fit the context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import groupby
+from math import ceil
+
+
+class InvalidPlan(Exception):
+    """The message tells the planner what to change."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    id: str
+    goal: str
+    needs: list[str]
+    spans: range
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """One card's share of a step."""
+
+    step: str
+    goal: str
+    spans: range
+    needs: list[int]
+    """Indexes of other pieces."""
+
+
+def validate(steps: Sequence[Step], most: int) -> None:
+    if not 1 <= len(steps) <= most:
+        raise InvalidPlan(f"The plan has {len(steps)} steps. Give 1 to {most}.")
+    ids = [step.id for step in steps]
+    for step in steps:
+        if not step.id.strip() or ids.count(step.id) > 1:
+            raise InvalidPlan(f"The step id {step.id!r} is empty or used twice.")
+        if not step.goal.strip():
+            raise InvalidPlan(f"Step {step.id} has no goal.")
+        if unknown := [need for need in step.needs if need not in ids]:
+            raise InvalidPlan(f"Step {step.id} needs {unknown[0]!r}, which is not a step's id.")
+    try:
+        TopologicalSorter({step.id: step.needs for step in steps}).prepare()
+    except CycleError as error:
+        raise InvalidPlan(f"These steps need each other: {' -> '.join(error.args[1])}.") from None
+
+
+def share_out(steps: Sequence[Step], span_count: int) -> list[tuple[Step, range]]:
+    """Give each span to exactly one step, as runs in the text's order.
+
+    Where steps overlap, the narrower one wins. A span left out joins the step before it.
+    """
+    owners: list[Step | None] = [None] * span_count
+    for step in sorted(reversed(steps), key=lambda step: -len(step.spans)):
+        owners[step.spans.start : step.spans.stop] = [step] * len(step.spans)
+    owner = next(filter(None, owners), steps[0])
+    filled = [owner := claimed or owner for claimed in owners]
+
+    runs, start = [], 0
+    for step, spans in groupby(filled):
+        runs.append((step, range(start, start := start + sum(1 for _ in spans))))
+    return runs
+
+
+def expand(runs: Sequence[tuple[Step, range]], sizes: Sequence[int], room: int) -> list[Piece]:
+    """Cut each run into pieces of at most `room` tokens; `sizes` holds each span's tokens."""
+    cut = [(step, part) for step, spans in runs for part in pack(spans, sizes, room)]
+    indexes: dict[str, list[int]] = {}
+    for index, (step, _) in enumerate(cut):
+        indexes.setdefault(step.id, []).append(index)
+    return [
+        Piece(
+            step.id,
+            step.goal,
+            spans,
+            [index for need in dict.fromkeys(step.needs) for index in indexes.get(need, [])],
+        )
+        for step, spans in cut
+    ]
+
+
+def pack(items: range, sizes: Sequence[int], room: int) -> list[range]:
+    """Cut `items` into runs of about equal size, each within `room` unless one item is not."""
+    left = sum(sizes[items.start : items.stop])
+    runs, start, used = [], items.start, 0
+    target = left / max(1, ceil(left / room))
+    for item in items:
+        if item > start and (used >= target or used + sizes[item] > room):
+            runs.append(range(start, item))
+            left -= used
+            start, used, target = item, 0, left / max(1, ceil(left / room))
+        used += sizes[item]
+    return [*runs, range(start, items.stop)]
+
+
+def merge_groups(sizes: Sequence[int], room: int, fan_in: int) -> list[range]:
+    """Group results for one level of the merge tree. One group means no further level.
+
+    Any two results may share a group, so that every level is smaller than the one below.
+    """
+    weights = [min(max(size * fan_in, room), room * fan_in // 2) for size in sizes]
+    return pack(range(len(sizes)), weights, room * fan_in)

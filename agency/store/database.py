@@ -1,0 +1,79 @@
+"""Connections, and the few ways in which statements are run."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import orjson
+from pydantic import BaseModel
+from sqlalchemy import Connection, Engine, Row, create_engine, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+
+from agency.errors import AgencyError
+
+_SESSION = (
+    # A frozen process must not keep its row locks for longer than a lease.
+    "-c idle_in_transaction_session_timeout=10s "
+    # Tables grow from nothing to millions of rows under prepared statements, whose plans are
+    # kept. Every statement here is written for an index.
+    "-c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off "
+    "-c enable_bitmapscan=off -c plan_cache_mode=force_generic_plan -c jit=off -c timezone=UTC"
+)
+_statement = cache(text)
+
+
+def connect(url: str) -> Engine:
+    try:
+        address = make_url(url).set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        raise AgencyError(
+            "AGENCY_DATABASE_URL must look like postgresql://user:password@host/database."
+        ) from None
+    return create_engine(
+        address,
+        json_serializer=to_json,
+        json_deserializer=orjson.loads,
+        hide_parameters=True,
+        connect_args={
+            "options": " ".join((*address.normalized_query.get("options", ()), _SESSION)),
+            "connect_timeout": 5,
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "tcp_user_timeout": 30_000,
+        },
+    )
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same transaction may succeed when it is tried again."""
+    if not isinstance(error, DBAPIError):
+        return False
+    past_a_limit = (getattr(error.orig, "sqlstate", None) or "").startswith("54")
+    return error.connection_invalidated or (
+        isinstance(error, OperationalError) and not past_a_limit
+    )
+
+
+def execute(db: Connection, statement: str, **values: Any) -> None:
+    db.execute(_statement(statement), values)
+
+
+def query(db: Connection, statement: str, **values: Any) -> Sequence[Row[*tuple[Any, ...]]]:
+    return db.execute(_statement(statement), values).all()
+
+
+def column(db: Connection, statement: str, **values: Any) -> list[Any]:
+    return list(db.execute(_statement(statement), values).scalars())
+
+
+def to_json(value: Any) -> str:
+    """Many rows travel as one JSON value, which costs far less than binding each of them."""
+    return orjson.dumps(value, default=_fields).decode()
+
+
+def _fields(value: object) -> Any:
+    if isinstance(value, BaseModel):
+        return value.__dict__
+    if isinstance(value, tuple):
+        return list(value)
+    raise TypeError(f"{type(value).__name__} cannot be stored")

@@ -1,0 +1,232 @@
+"""The tables. Migrations add two triggers: one bars illegal moves, one keeps `spending`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Numeric,
+    Sequence,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from agency.flow.cards import State
+from agency.teams.team import MessageType
+
+metadata = MetaData()
+Moment = DateTime(timezone=True)
+Dollars = Numeric(18, 9, asdecimal=False)
+
+
+def _required(name: str, *details: Any, **options: Any) -> Column[Any]:
+    return Column(name, *details, nullable=False, **options)
+
+
+def _counts(*names: str, type: Any = Integer) -> list[Column[Any]]:
+    return [_required(name, type, server_default="0") for name in names]
+
+
+def _now(name: str) -> Column[Any]:
+    return _required(name, Moment, server_default=text("now()"))
+
+
+def _one_of(column: str, values: Iterable[str], name: str) -> CheckConstraint:
+    return CheckConstraint(f"{column} = ANY('{{{','.join(values)}}}')", name)
+
+
+def _log(name: str, *columns: Any) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("card", BigInteger, ForeignKey("cards.id", ondelete="CASCADE"), primary_key=True),
+        Column("id", BigInteger, Identity(), primary_key=True),
+        _now("at"),
+        *columns,
+    )
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("state", Text, server_default="running"),
+    Column("pause_code", Text),
+    Column("pause_reason", Text),
+    _required("setup", JSON),
+    _required("revision", Integer, server_default="1"),
+    _required("out", Text),
+    *_counts("inputs", "done", "needs_human", "failed", "cancelled"),
+    _now("created_at"),
+    Column("ended_at", Moment),
+    _one_of("state", ("running", "paused", "finished", "cancelled"), "job_state"),
+    CheckConstraint("(state = 'paused') = (pause_code IS NOT NULL)", "pause_has_a_cause"),
+    CheckConstraint("done + needs_human + failed + cancelled <= inputs", "inputs_end_once"),
+    Index("running_jobs", "id", postgresql_where=text("state = 'running'")),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("content", LargeBinary),
+    Column("text", Text),
+    Column("layout", JSON),
+    CheckConstraint("(content IS NULL) <> (text IS NULL)", "bytes_or_text"),
+)
+
+inputs = Table(
+    "inputs",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    _required("job", Text, ForeignKey("jobs.id", ondelete="CASCADE")),
+    _required("position", Integer),
+    _required("name", Text),
+    _required("path", LargeBinary),
+    Column("document", Text, ForeignKey("documents.id")),
+    _required("status", Text, server_default="pending"),
+    Column("error", JSON),
+    Column("ended_at", Moment),
+    UniqueConstraint("job", "position", name="input_order"),
+    _one_of(
+        "status",
+        ("pending", "running", "done", "needs_human", "failed", "cancelled"),
+        "input_status",
+    ),
+    CheckConstraint("(status IN ('pending', 'running')) = (ended_at IS NULL)", "end_has_a_time"),
+    CheckConstraint("status <> 'running' OR document IS NOT NULL", "running_has_a_document"),
+    Index(
+        "waiting_inputs",
+        "job",
+        "position",
+        postgresql_where=text("status = 'pending' AND document IS NOT NULL"),
+    ),
+    Index("running_inputs", "job", postgresql_where=text("status = 'running'")),
+    Index("ended_inputs", "job", "ended_at", postgresql_where=text("ended_at IS NOT NULL")),
+    Index("inputs_by_document", "document", postgresql_where=text("document IS NOT NULL")),
+)
+
+card_ids = Sequence("card_ids", start=1001, metadata=metadata)
+
+# No index covers a column that changes from turn to turn, so that updates stay on their page.
+cards = Table(
+    "cards",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    _required("input_id", BigInteger, ForeignKey("inputs.id", ondelete="CASCADE")),
+    *(_required(name, Text) for name in ("step", "goal", "role", "turn", "kind", "state")),
+    _required("criteria", JSON),
+    _required("needs", ARRAY(BigInteger)),
+    *(_required(name, Integer) for name in ("priority", "version", "round")),
+    *_counts("first_span", "end_span", "reviewed", "bad_replies", "errors", "waits", "crashes"),
+    _required("final", Boolean),
+    _required("starved", Boolean),
+    Column("context_tokens", Integer),
+    *(Column(name, Text) for name in ("code", "reason", "complaint")),
+    Column("result", JSON),
+    Column("best", JSON),
+    _required("comments", JSON),
+    _required("time_limit", Double),
+    *(Column(name, Moment) for name in ("deadline", "due_at", "sent_at", "lease_until")),
+    *_counts("fence"),
+    _one_of("state", State, "card_state"),
+    CheckConstraint(
+        "due_at IS NULL OR state <> ALL('{passed,done,failed,waiting_human}')", "rest_is_not_due"
+    ),
+    CheckConstraint(
+        "code IS NOT NULL OR state <> ALL('{failed,waiting_human}')", "stop_has_a_cause"
+    ),
+    CheckConstraint("state <> 'in_review' OR result IS NOT NULL", "review_has_a_result"),
+    CheckConstraint("id <> ALL(needs)", "card_does_not_need_itself"),
+    Index("cards_by_input", "input_id"),
+    Index("cards_with_needs", "input_id", postgresql_where=text("needs <> '{}'")),
+    Index("one_final_card", "input_id", unique=True, postgresql_where=text("final")),
+)
+
+decisions = _log(
+    "decisions", _required("before", Text), _required("after", Text), _required("reason", Text)
+)
+
+messages = _log(
+    "messages",
+    *(_required(name, Text) for name in ("step", "type", "sender", "receiver")),
+    _required("content", JSON),
+    _required("meta", JSON),
+    _one_of("type", MessageType, "message_type"),
+)
+
+blackboard = Table(
+    "blackboard",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    _required("scope", Text),
+    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE")),
+    Column("card", BigInteger, ForeignKey("cards.id", ondelete="CASCADE")),
+    _required("author", Text),
+    Column("key", Text),
+    _required("value", Text),
+    _now("at"),
+    _one_of("scope", ("project", "card", "private"), "entry_scope"),
+    CheckConstraint(
+        "(scope = 'project') = (job IS NOT NULL) AND (job IS NULL) <> (card IS NULL)",
+        "entry_has_one_owner",
+    ),
+    Index("entries_by_card", "card"),
+    Index("entries_by_job", "job"),
+)
+
+# A claim makes at most one call, so the card and the fencing number name it.
+calls = Table(
+    "calls",
+    metadata,
+    Column("card", BigInteger, ForeignKey("cards.id", ondelete="CASCADE"), primary_key=True),
+    Column("fence", Integer, primary_key=True),
+    _required("version", Integer),
+    *(_required(name, Text) for name in ("job", "role", "model")),
+    _required("status", Text, server_default="open"),
+    _required("prompt", JSON),
+    Column("reply", Text),
+    Column("error", Text),
+    _required("tokens", Integer),
+    Column("cost", Dollars),
+    Column("usage", JSON),
+    Column("latency", Double),
+    _now("at"),
+    _one_of("status", ("open", "ok", "bad_reply", "error", "lost", "late"), "call_status"),
+    CheckConstraint("tokens >= 0 AND cost >= 0", "no_refunds"),
+    Index("open_calls", "card", postgresql_where=text("status = 'open'")),
+)
+
+# No foreign key: a month's bill outlives the jobs that ran it up.
+spending = Table(
+    "spending",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("month", Date, primary_key=True),
+    *_counts("calls", "tokens", "held_calls", "held_tokens", type=BigInteger),
+    *_counts("cost", "held_cost", type=Dollars),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("slots", Integer),
+    _required("alive_until", Moment),
+)

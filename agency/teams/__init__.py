@@ -1,0 +1,1 @@
+"""Team folders: roles, routes, limits, prompts and the output template."""
