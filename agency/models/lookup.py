@@ -1,0 +1,66 @@
+"""Fills in what the user left out of a model's description."""
+
+from agency.errors import AgencyError
+from agency.models.catalogue import find_listing, listed_price
+from agency.models.families import FAMILIES, GENERIC, OLLAMA, guess_family, reasons
+from agency.models.model import Model, Tier
+from agency.models.network import is_private
+from agency.models.probe import Findings, probe
+from agency.settings import LOCAL, Endpoint, Price
+
+TIMEOUT = 90
+SLOW_TIMEOUT = 900
+"""For a model that reasons, or a server of the user's own, where calls queue."""
+CACHE_WRITE_MARKUP = 1.25
+FREE = Price(input=0, output=0)
+
+
+def describe(alias: str, endpoint: Endpoint) -> Model:
+    family = endpoint.family or guess_family(endpoint.url, endpoint.name)
+    if family not in FAMILIES:
+        raise AgencyError(
+            f"The model {alias!r} has the family {family!r}: use one of {', '.join(FAMILIES)}."
+        )
+    found = _ask_server(endpoint, family)
+    family = endpoint.family or found.family or family
+
+    given_price = endpoint.price or (FREE if alias == LOCAL else None)
+    context = endpoint.context_tokens or found.context_tokens
+    price = _given_tiers(given_price, family) if given_price else None
+    if not (price and context) and (listing := find_listing(endpoint.url, endpoint.name)):
+        price = price or listed_price(listing)
+        context = context or listing.context_window
+
+    slow = family == OLLAMA or is_private(endpoint.url) or reasons(endpoint.name)
+    return Model(
+        alias=alias,
+        name=endpoint.name,
+        url=endpoint.url,
+        family=family,
+        context_tokens=context or FAMILIES[family].default_context,
+        context_guessed=not context,
+        timeout=endpoint.timeout or (SLOW_TIMEOUT if slow else TIMEOUT),
+        price=price,
+        rpm=endpoint.rpm,
+        tpm=endpoint.tpm,
+        fallback=endpoint.fallback,
+    )
+
+
+def _ask_server(endpoint: Endpoint, family: str) -> Findings:
+    described = endpoint.family and endpoint.context_tokens
+    if described or family not in (GENERIC, OLLAMA, "vllm"):
+        return Findings()
+    return probe(endpoint.url, endpoint.name, endpoint.key, family)
+
+
+def _given_tiers(price: Price, family: str) -> tuple[Tier, ...]:
+    # Our requests ask Anthropic to write its cache, which costs more than plain input.
+    write = price.input * (CACHE_WRITE_MARKUP if family == "anthropic" else 1)
+    tier = Tier(
+        input=price.input,
+        output=price.output,
+        cached_input=price.input if price.cached_input is None else price.cached_input,
+        cache_write=write if price.cache_write is None else price.cache_write,
+    )
+    return (tier,)

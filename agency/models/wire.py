@@ -1,0 +1,38 @@
+"""What the wire protocols have in common."""
+
+from typing import Any, Protocol
+
+from agency.models.model import Model
+from agency.models.request import Reply, Request
+from agency.models.tokens import estimate_tokens
+
+
+class Wire(Protocol):
+    """A module that speaks one protocol."""
+
+    def address(self, base_url: str) -> str: ...
+
+    def headers(self, key: str | None) -> dict[str, str]: ...
+
+    def encode(self, model: Model, request: Request) -> bytes: ...
+
+    def decode(self, body: Any, request: Request) -> Reply:
+        """Raises one of WRONG_SHAPE for a body that is not the protocol's."""
+
+
+WRONG_SHAPE = (LookupError, TypeError, AttributeError)
+
+
+def count(usage: Any, *path: str) -> int:
+    """A token count from a provider's usage, or 0 where it is missing or absurd."""
+    for name in path:
+        usage = usage.get(name) if isinstance(usage, dict) else None
+    return int(usage) if isinstance(usage, int | float) and 0 < usage < 2**30 else 0
+
+
+def guess_prompt_tokens(request: Request) -> int:
+    return estimate_tokens(request.system + request.user + request.schema.wire.instruction)
+
+
+def guess_reply_tokens(written: str, request: Request) -> int:
+    return max(1, min(estimate_tokens(written), request.max_tokens))
