@@ -44,7 +44,7 @@ def encode(model: Model, request: Request) -> bytes:
 def _response_format(output: Output, schema: ReplySchema) -> dict[str, Any]:
     if output is Output.JSON_OBJECT:
         return {"type": "json_object"}
-    wanted = {"name": schema.name, "schema": orjson.Fragment(schema.wire.plain)}
+    wanted: dict[str, Any] = {"name": schema.name, "schema": orjson.Fragment(schema.wire.plain)}
     if output is Output.OPENAI_STRICT and (strict := schema.wire.openai_strict):
         wanted |= {"schema": orjson.Fragment(strict), "strict": True}
     return {"type": "json_schema", "json_schema": wanted}
