@@ -1,5 +1,6 @@
 """Bytes to clean text."""
 
+import codecs
 import re
 
 from agency.documents.document import Extraction, Unreadable
@@ -13,7 +14,7 @@ _MOST_DAMAGE = 0.01
 def plain_utf8(content: bytes) -> str | None:
     """The text, if the bytes are beyond doubt UTF-8. UTF-16 and ISO-2022 can be valid UTF-8 too."""
     controls = len(content) - len(content.translate(None, _CONTROL_BYTES))
-    if controls > len(content) * _MOST_DAMAGE or b"\x1b" in content:
+    if controls > len(content) * _MOST_DAMAGE or b"\x1b$" in content:
         return None
     try:
         return content.decode("utf-8-sig")
@@ -33,9 +34,13 @@ def decode(content: bytes, into: Extraction, declared: str | None = None) -> str
 
 
 def _as_declared(content: bytes, encoding: str | None) -> str | None:
+    """The text, unless the label is missing, unknown or not to be trusted."""
+    if not encoding or content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return None
     try:
-        # Senders that declare Latin-1 write Windows-1252, as the WHATWG standard records.
-        return content.decode("cp1252" if encoding == "iso-8859-1" else encoding or "undefined")
+        name = codecs.lookup(encoding).name
+        # Labels of Latin-1 and UTF-16 are often a template's, and those decode nearly anything.
+        return None if name in ("iso8859-1", "utf-16") else content.decode(name)
     except (LookupError, ValueError):
         return None
 
@@ -50,10 +55,7 @@ def _as_detected(content: bytes) -> str:
         max_bytes=len(content),
     )["encoding"]
     if encoding is None:
-        raise Unreadable(
-            "unsupported_format",
-            "The file is neither text nor a supported format. Save it as PDF, DOCX or UTF-8 text.",
-        )
+        raise Unreadable.unsupported()
     return content.decode(encoding, "replace")
 
 

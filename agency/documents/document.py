@@ -1,7 +1,7 @@
 """What reading a file gives: a document, or the reason why there is none."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Span(NamedTuple):
@@ -41,6 +41,29 @@ class Unreadable(Exception):
     def __str__(self) -> str:
         return self.message
 
+    @classmethod
+    def corrupt(cls, cause: str) -> Self:
+        cause = " ".join(cause.replace("\0", "").split())[:200].rstrip(".")
+        return cls("corrupt", f"The file is damaged: {cause}. Get a new copy of it.")
+
+    @classmethod
+    def locked(cls) -> Self:
+        return cls("password_protected", "The file needs a password. Save a copy without one.")
+
+    @classmethod
+    def no_text_layer(cls) -> Self:
+        return cls(
+            "no_text_layer",
+            "The file shows pictures or shapes but holds no text. Run OCR on it first.",
+        )
+
+    @classmethod
+    def unsupported(cls) -> Self:
+        return cls(
+            "unsupported_format",
+            "The file's format is not supported. Save it as PDF, DOCX, PPTX, XLSX or UTF-8 text.",
+        )
+
 
 class Part(NamedTuple):
     """A stretch of text that no span may leave: a page, a slide, a sheet or a whole file."""
@@ -49,6 +72,8 @@ class Part(NamedTuple):
     page: int | None = None
     markup: bool = True
     """Whether `#` and underlines mark headings in it."""
+    opens_section: bool = False
+    """Whether its first line is a heading in any case."""
 
 
 @dataclass
@@ -65,3 +90,11 @@ class Extraction:
     def left_unread(self, warning: str) -> None:
         self.warnings.append(warning)
         self.incomplete = True
+
+
+def numbered(noun: str, numbers: list[int]) -> str:
+    """The start of a warning, such as "page 3 has" or "pages 3 and 7 have"."""
+    if len(numbers) == 1:
+        return f"{noun} {numbers[0]} has"
+    last = numbers[-1] if len(numbers) <= 21 else f"{len(numbers) - 20} more"
+    return f"{noun}s {', '.join(map(str, numbers[:-1][:20]))} and {last} have"

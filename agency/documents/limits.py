@@ -8,8 +8,9 @@ FILE_BYTES = 200 * MEGABYTE
 UNPACKED_BYTES = 1024 * MEGABYTE
 TEXT_CHARACTERS = 100_000_000
 PAGES = 10_000
-HTML_DEPTH = 500
-MAIL_DEPTH = 10
+HTML_DEPTH = 2000
+MIME_DEPTH = 50
+ATTACHMENT_DEPTH = 10
 READING_SECONDS = 300
 READER_MEMORY_BYTES = 4096 * MEGABYTE
 
@@ -29,3 +30,14 @@ def check_pages(count: int) -> None:
 
 def too_large(cause: str) -> Unreadable:
     return Unreadable("too_large", f"{cause}, which is the limit. Split it into parts.")
+
+
+def check_depth(depth: int, limit: int, things: str) -> None:
+    if depth > limit:
+        raise too_deep(limit, things)
+
+
+def too_deep(limit: int, things: str) -> Unreadable:
+    return Unreadable(
+        "too_deep", f"{things} nest more than {limit:,} deep. Save the content as a simpler file."
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _LONGEST = 200
 _HASHES = re.compile(r"#{1,6}[ \t]+(\S.*)")
+_CLOSING_HASHES = re.compile(r" #+$")
 _RULE = re.compile(r"""([=\-~^*+#"'`])\1{2,}""")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _CHAPTER = re.compile(
@@ -24,17 +25,17 @@ class Heading(NamedTuple):
     """Its words, if it is of a kind that can name a whole document."""
 
 
-def find_headings(text: str, markup: bool) -> list[Heading]:
-    headings = []
+def find_headings(text: str, markup: bool, opens_section: bool) -> list[Heading]:
+    headings: list[Heading] = []
     # The two lines before this one, as (offset, content).
     above = before = (0, "")
     for start, raw in _lines_outside_code(text):
         line = raw.strip()
         end = start + len(raw.rstrip())
-        if not line or len(line) > _LONGEST:
+        if not line or len(raw) > _LONGEST:
             pass
-        elif markup and (marked := _HASHES.match(raw)):
-            headings.append(Heading(start, end, marked[1].rstrip().removesuffix(" #").rstrip("# ")))
+        elif (markup or (opens_section and start == 0)) and (marked := _HASHES.match(raw)):
+            headings.append(Heading(start, end, _CLOSING_HASHES.sub("", marked[1].rstrip())))
             line = ""
         elif markup and _is_underline(raw.rstrip(), above[1]) and before[1] in ("", line):
             if headings and headings[-1].start == above[0]:

@@ -1,12 +1,137 @@
 """Reading in child processes, so that a file that hangs or crashes its reader fails alone."""
 
-from agency.documents.document import Document
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from typing import TYPE_CHECKING
+
+from agency.documents import limits
+from agency.documents.decoding import plain_utf8
+from agency.documents.document import Document, Unreadable
+from agency.documents.formats.sniffing import format_of
 from agency.documents.reading import read_document
+
+if TYPE_CHECKING:
+    from pebble import ProcessPool
+
+_INLINE_BYTES = 64 * 1024
+_PROCESSES = min(os.cpu_count() or 1, 4)
+_FILES_PER_PROCESS = 500
+"""A new process gives back the memory that large files left behind."""
+_WATCH_SECONDS = 0.1
+
+Read = Callable[[str, bytes], Document]
 
 
 class Readers:
+    """A pool of reading processes, started by the first file that needs one."""
+
+    def __init__(
+        self,
+        seconds: float = limits.READING_SECONDS,
+        memory_bytes: int = limits.READER_MEMORY_BYTES,
+        read: Read = read_document,
+    ) -> None:
+        self._seconds = seconds
+        self._memory_bytes = memory_bytes
+        self._read = read
+        self._pool: ProcessPool | None = None
+        self._lock = threading.Lock()
+
     async def read(self, name: str, content: bytes) -> Document:
-        return read_document(name, content)
+        limits.check_file_size(len(content))
+        if _is_small_text(name, content):
+            return _read_or_refuse(self._read, name, content)
+        try:
+            return await self._read_in_child(name, content)
+        except BrokenExecutor:  # An idle child was killed, through no fault of this file.
+            return await self._read_in_child(name, content)
 
     def close(self) -> None:
-        pass
+        with self._lock:
+            pool, self._pool = self._pool, None
+        if pool:
+            _stop(pool)
+
+    async def _read_in_child(self, name: str, content: bytes) -> Document:
+        from pebble import ProcessExpired
+
+        pool = await asyncio.to_thread(self._running_pool)
+        reading = pool.submit(_read_or_refuse, self._seconds, self._read, name, content)
+        try:
+            return await asyncio.wrap_future(reading)
+        except TimeoutError:
+            raise Unreadable(
+                "reader_timeout",
+                f"Reading took more than {self._seconds:g} seconds. Split the file into parts.",
+            ) from None
+        except ProcessExpired as error:
+            if error.exitcode == os.EX_TEMPFAIL:
+                megabytes = self._memory_bytes // limits.MEGABYTE
+                raise limits.too_large(f"Reading needs over {megabytes:,} MB of memory") from None
+            raise _crashed(f"exit status {error.exitcode}") from None
+
+    def _running_pool(self) -> "ProcessPool":
+        from pebble import ProcessPool
+
+        with self._lock:
+            if self._pool and self._pool.active:
+                return self._pool
+            if self._pool:
+                _stop(self._pool)
+            self._pool = ProcessPool(
+                _PROCESSES,
+                _FILES_PER_PROCESS,
+                initializer=_start_watching,
+                initargs=[self._memory_bytes],
+                context=multiprocessing.get_context("spawn"),
+            )
+            _ = self._pool.active  # Asking starts the children, here rather than on the event loop.
+            return self._pool
+
+
+def _stop(pool: "ProcessPool") -> None:
+    pool.stop()  # type: ignore[no-untyped-call]
+    pool.join()
+
+
+def _is_small_text(name: str, content: bytes) -> bool:
+    return (
+        len(content) <= _INLINE_BYTES
+        and format_of(name, content) in ("text", "csv")
+        and plain_utf8(content) is not None
+    )
+
+
+def _read_or_refuse(read: Read, name: str, content: bytes) -> Document:
+    try:
+        return read(name, content)
+    except Unreadable:
+        raise
+    except Exception as error:
+        raise _crashed(repr(error)[:200]) from error
+
+
+def _crashed(cause: str) -> Unreadable:
+    return Unreadable(
+        "reader_crashed", f"The reader crashed ({cause}). Save the file again, or as a PDF."
+    )
+
+
+def _start_watching(memory_bytes: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_watch, args=[memory_bytes], daemon=True).start()
+
+
+def _watch(memory_bytes: int) -> None:
+    """End this child when its parent is gone, or when it holds too much memory."""
+    import psutil
+
+    parent, process = multiprocessing.parent_process(), psutil.Process()
+    while parent and parent.is_alive() and process.memory_info().rss <= memory_bytes:
+        parent.join(_WATCH_SECONDS)
+    os._exit(os.EX_TEMPFAIL)

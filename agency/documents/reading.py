@@ -12,7 +12,7 @@ _BETWEEN_PARTS = "\n\n"
 
 
 def read_document(name: str, content: bytes) -> Document:
-    """Raises `Unreadable`. `Readers` also guards against a file that hangs or crashes its reader."""
+    """Raises `Unreadable`. Use `Readers` to be safe from a file that hangs or crashes."""
     extraction = extract(name, content)
     if sum(len(part.text) for part in extraction.parts) > limits.TEXT_CHARACTERS:
         raise limits.too_large(f"The text is longer than {limits.TEXT_CHARACTERS:,} characters")
@@ -32,7 +32,7 @@ def _assemble(extraction: Extraction) -> Document:
         text = clean(part.text)
         if not text or text.isspace():
             continue
-        found = find_headings(text, part.markup)
+        found = find_headings(text, part.markup, part.opens_section)
         if not texts and not title and extraction.may_open_with_title:
             title = find_title(text, found)
         heading_starts = {heading.start for heading in found}

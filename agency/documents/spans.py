@@ -35,9 +35,10 @@ _BOUNDARY = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATION = re.compile(
-    r"""(?: \b(?: [^\W\d] | Mrs? | Ms | Dr | Prof | Sr | Jr | St | Mt | Messrs | Mme | Mlle | Hon
-          | Gen | Gov | Sen | Rep | Rev | Capt | Col | Lt | Sgt | Inc | Ltd | Corp | Co | Dept | Nos?
-          | Nr | Ph\.D | Jan | Feb | Mar | Apr | Jun | Jul | Aug | Sept? | Oct | Nov | Dec | Art | Sec
+    r"""(?: \b(?: [A-Za-zА-Яа-я] | Mrs? | Ms | Dr | Prof | Sr | Jr | St | Mt | Mme | Hon
+          | Gen | Gov | Sen | Rep | Rev | Capt | Col | Lt | Sgt | Inc | Ltd | Corp | Co | Dept
+          | Jan | Feb | Mar | Apr | Jun | Jul | Aug | Sept? | Oct | Nov | Dec
+          | Nos? | Nr | Ph\.D | Art | Sec
           | (?i: vs | cf | al | pp | figs? | eqs? | vol | ch | approx | ca | bzw | incl | viz ) )
         | \n[ \t]*\d{1,3}
     )\.$""",
