@@ -1,0 +1,54 @@
+import random
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agency.checks import best_support, unsupported
+
+PIECES = [
+    *"0 1 5 12 30 000 345 2024 3.10 , . - – / : % $ € ( ) ' ` _ m k th pm million percent".split(),
+    *"to about five hundred dozen may March Mar mars Monday John Smith U.S. INV v der le".split(),
+    *"一 二 十 百 万 亿 点 年 月 日 下午 百分之 约 多 元 张伟 臺灣 《 》 ５ ， é İ ß".split(),
+    *[" "] * 12,
+    "\n",
+]
+texts = st.text() | st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+
+
+@seeded
+@given(texts)
+def test_any_text_supports_itself(text):
+    assert unsupported(text, ["other words", text]) == []
+
+
+@seeded
+@given(texts, st.lists(texts, max_size=5), st.integers(0, 4))
+def test_any_input_gets_a_well_formed_answer(claim, quotes, most):
+    missing = unsupported(claim, quotes)
+    assert all(missing) and len(set(missing)) == len(missing)
+    chosen = best_support(claim, quotes, most)
+    assert chosen == sorted(set(chosen) & set(range(len(quotes))))
+    assert len(chosen) == min(len(quotes), max(most, 1))
+
+
+def test_lower_case_filler_passes():
+    words = "one second may march monday the of point cite span each document in mars".split()
+    rng = random.Random(0)
+    for _ in range(300):
+        assert unsupported(" ".join(rng.choices(words, k=12)), ["nothing"]) == []
+
+
+@pytest.mark.parametrize(
+    "piece", ["1", "1,", "1.", "1 ", "A", "Ab ", "a_", "一", "five ", "5 May ", " "]
+)
+def test_time_grows_with_the_input(piece):
+    def seconds(repeats):
+        start = time.process_time()
+        unsupported(piece * repeats + " 7 Oslo", [piece * repeats])
+        return time.process_time() - start
+
+    seconds(10)
+    assert seconds(5000) < 30 * seconds(500) + 0.05
