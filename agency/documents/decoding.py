@@ -6,6 +6,8 @@ import re
 from agency.documents.document import Extraction, Unreadable
 
 _CONTROL_BYTES = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+_NOT_TEXT = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f\x7f-\x9f\ue000-\uefff\uffff]|[ÿя]{4}")
+"""Control codes, private characters, and what a run of 0xFF padding decodes to."""
 _UNSTORABLE = re.compile("[\ud800-\udfff]")
 _MOST_DAMAGE = 0.01
 """The share of characters that may be undecodable, or control codes, in a file that is text."""
@@ -26,11 +28,19 @@ def decode(content: bytes, into: Extraction, declared: str | None = None) -> str
     """The text of a file or mail part. Bytes that could not be decoded are noted in `into`."""
     if (text := plain_utf8(content)) is not None:
         return text
-    text = _as_declared(content, declared) or _as_detected(content)
+    text = _as_damaged_utf8(content) or _as_declared(content, declared) or _as_detected(content)
     if damaged := text.count("\ufffd"):
         into.warnings.append(f"{damaged:,} characters could not be decoded and show as \ufffd")
         into.incomplete |= damaged > len(text) * _MOST_DAMAGE
     return text
+
+
+def _as_damaged_utf8(content: bytes) -> str | None:
+    """The text of UTF-8 with a few stray bytes, which the detector takes for another encoding."""
+    text = content.decode("utf-8-sig", "replace")
+    stray = text.count("\ufffd")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return text if stray and beyond_ascii > 8 * stray and "\0" not in text else None
 
 
 def _as_declared(content: bytes, encoding: str | None) -> str | None:
@@ -54,9 +64,10 @@ def _as_detected(content: bytes) -> str:
         prefer_superset=True,
         max_bytes=len(content),
     )["encoding"]
-    if encoding is None:
+    text = content.decode(encoding, "replace") if encoding else None
+    if text is None or len(_NOT_TEXT.findall(text)) > len(text) * _MOST_DAMAGE:
         raise Unreadable.unsupported()
-    return content.decode(encoding, "replace")
+    return text
 
 
 def clean(text: str) -> str:

@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from agency.documents import limits
@@ -46,10 +47,11 @@ class Readers:
         limits.check_file_size(len(content))
         if _is_small_text(name, content):
             return _read_or_refuse(self._read, name, content)
-        try:
-            return await self._read_in_child(name, content)
-        except BrokenExecutor:  # An idle child was killed, through no fault of this file.
-            return await self._read_in_child(name, content)
+        # The pool breaks when an idle child is killed, through no fault of this file.
+        for _ in range(3):
+            with suppress(BrokenExecutor):
+                return await self._read_in_child(name, content)
+        raise _crashed("its processes keep ending")
 
     def close(self) -> None:
         with self._lock:

@@ -6,6 +6,9 @@ from agency.documents.document import Extraction, Part, Unreadable
 
 Extract = Callable[[str, bytes], Extraction]
 
+LARGEST_LOGO_BYTES = 100_000
+"""A larger picture may well be a scan or a screenshot."""
+
 
 def attach(into: Extraction, name: str, content: bytes, extract: Extract) -> None:
     """Add an attachment's text under a heading, or say why it was not read."""

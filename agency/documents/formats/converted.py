@@ -1,7 +1,9 @@
 """The formats that xberg converts: DOCX, XLSX and Outlook messages."""
 
 import asyncio
+import atexit
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -40,6 +42,9 @@ _CONFIG = xberg.ExtractionConfig(
 # Embedded files are read by our own readers.
 _WORD = replace(_CONFIG, include_document_structure=True, max_archive_depth=0)
 _SHEETS = replace(_CONFIG, pages=xberg.PageConfig(extract_pages=True), max_archive_depth=0)
+
+# The thread that delivers xberg's result aborts the process if Python shuts down under it.
+atexit.register(time.sleep, 0.1)
 
 _COMMENT_MARK = re.compile(r"\[cmt:\d+\]")
 _CELL_EMPHASIS = re.compile(r"(\*{1,3})(?=\S)([^*]{1,2000})(?<=\S)\1|</?u>")

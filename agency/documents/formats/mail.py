@@ -8,12 +8,11 @@ from email.message import Message
 from agency.documents import limits
 from agency.documents.decoding import decode
 from agency.documents.document import Extraction, Part, Unreadable
-from agency.documents.formats.attachments import Extract, attach
+from agency.documents.formats.attachments import LARGEST_LOGO_BYTES, Extract, attach
 from agency.documents.formats.html import read_html
 
 _HEADERS = ("Subject", "From", "To", "Cc", "Bcc", "Date")
 _SIGNATURES = ("pkcs7-signature", "pgp-signature")
-_LARGEST_LOGO_BYTES = 100_000
 
 
 def read_mail(content: bytes, extract: Extract) -> Extraction:
@@ -80,7 +79,7 @@ def _add_leaf(mail: Extraction, part: Message, extract: Extract) -> None:
     if kind.startswith("image/"):
         shown = part["Content-ID"] or part.get_content_disposition() == "inline"
         mail.warnings.append(f"picture {name or kind} was not read")
-        mail.incomplete |= not shown or len(content) > _LARGEST_LOGO_BYTES
+        mail.incomplete |= not shown or len(content) > LARGEST_LOGO_BYTES
     elif name or not kind.startswith(("text/", "multipart/")):
         attach(mail, name or kind, content, extract)
     else:

@@ -31,7 +31,7 @@ class Package:
         except _DAMAGE as error:
             raise Unreadable.corrupt(str(error)) from None
         members = self._zip.infolist()
-        self.paths = dict.fromkeys(member.filename for member in members)
+        self.sizes = {member.filename: member.file_size for member in members}
         if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
             raise limits.too_large(
                 f"The file unpacks to more than {limits.UNPACKED_BYTES // limits.MEGABYTE:,} MB"
@@ -55,7 +55,7 @@ class Package:
         """The parts that a part refers to, by id. The empty path stands for the package."""
         folder, name = posixpath.split(path)
         index = posixpath.join(folder, "_rels", f"{name}.rels")
-        if index not in self.paths:
+        if index not in self.sizes:
             return {}
         return {
             link.get("Id", ""): Link(

@@ -1,0 +1,84 @@
+import asyncio
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from agency.documents import Readers, Unreadable, read_document
+
+PAGE = b"<html><p>Some words.</p>"
+# The readers below are given a file's name as code, to make it misbehave in a real child.
+HANG = "__import__('time').sleep(60)"
+
+
+def reading_children(process):
+    return [child for child in process.children() if "spawn_main" in " ".join(child.cmdline())]
+
+
+class RunsTheName:
+    """Reaches the child as a function that evaluates the file's name."""
+
+    def __reduce__(self):
+        return eval, ("lambda name, content: eval(name)",)
+
+
+def test_a_child_gives_what_this_process_does():
+    with closing(Readers()) as readers:
+        assert asyncio.run(readers.read("a.html", PAGE)) == read_document("a.html", PAGE)
+        with pytest.raises(Unreadable) as caught:
+            asyncio.run(readers.read("a.pdf", b"%PDF-"))
+    assert caught.value.code == "corrupt"
+    assert reading_children(psutil.Process()) == []
+
+
+def test_small_text_starts_no_child():
+    with closing(Readers()) as readers:
+        assert asyncio.run(readers.read("a.txt", b"Words.")).text == "Words."
+        assert reading_children(psutil.Process()) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        (HANG, "reader_timeout"),
+        ("__import__('os')._exit(9)", "reader_crashed"),
+        ("1 / 0", "reader_crashed"),
+        (f"b'x' * 300_000_000, {HANG}", "too_large"),
+    ],
+)
+def test_a_bad_file_fails_alone(name, code):
+    async def read_all(readers):
+        readings = (readers.read(each, PAGE) for each in (name, "1", "2", "3"))
+        return await asyncio.gather(*readings, return_exceptions=True)
+
+    with closing(Readers(seconds=2, memory_bytes=200_000_000, read=RunsTheName())) as readers:
+        failure, *others = asyncio.run(read_all(readers))
+    assert (failure.code, others) == (code, [1, 2, 3])
+
+
+def test_reading_goes_on_after_idle_children_are_killed():
+    with closing(Readers()) as readers:
+        asyncio.run(readers.read("a.html", PAGE))
+        for child in reading_children(psutil.Process()):
+            child.kill()
+        assert asyncio.run(readers.read("a.html", PAGE)).text == "Some words."
+
+
+def test_children_die_with_their_parent_and_ignore_the_working_folder(tmp_path):
+    (tmp_path / "tasks.py").write_text("raise SystemExit")
+    script = (
+        "import asyncio; from agency.documents import Readers; readers = Readers();"
+        f"print(asyncio.run(readers.read('a.html', {PAGE})).text, flush=True); {HANG}"
+    )
+    command = [sys.executable, "-P", "-c", script]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"Some words.\n"
+        children = reading_children(psutil.Process(parent.pid))
+        parent.kill()
+        started = time.monotonic()
+        parent.stdout.read()  # The pipe closes when the last child that holds it is gone.
+    assert children
+    assert time.monotonic() - started < 10
