@@ -13,7 +13,7 @@ from agency.checks.numerals import (
     digit_values,
     spelled_numbers,
 )
-from agency.checks.text import LETTER, Text, one_of
+from agency.checks.text import LETTER, Text, one_of, word_set
 
 SCALES = {
     word: 10**power
@@ -50,7 +50,7 @@ _UNITS = {
 }
 SHARES = ("%", "‰")
 _PREFIXES = {"百分之": "%", "千分之": "‰"} | {
-    name: _UNITS[name] for name in "$ € £ ¥ ₹ usd cad aud hkd eur gbp cny rmb jpy inr chf".split()
+    name: _UNITS[name] for name in word_set("$ € £ ¥ ₹ usd cad aud hkd eur gbp cny rmb jpy inr chf")
 }
 
 _DIGITS = re.compile(
@@ -155,11 +155,8 @@ def _chinese(lower: str) -> Iterator[Amount]:
     for found in _CHINESE.finditer(lower):
         start, end = found.span()
         is_scale = lower[max(start - 2, 0) : start].rstrip(" 多余")[-1:].isdigit()
-        if (
-            (is_scale and found[0][0] in CHINESE_UNITS)
-            or lower.startswith("分之", end)
-            and found[0] in "百千"
-        ):
+        is_percent_sign = found[0] in ("百", "千") and lower.startswith("分之", end)
+        if is_percent_sign or (is_scale and found[0][0] in CHINESE_UNITS):
             continue
         amount = _in_context(lower, start, end, [chinese_value(found[0])])
         if amount.scale == 1 and found[0][-1] in "万亿":

@@ -10,6 +10,13 @@ _TITLE = re.compile("《[^《》]{1,80}》")
 _HAN_RUN = re.compile(f"[{HAN}]{{2,200}}")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _KIND = re.compile("(?<=..)(?:有限公司|公司|集团|地区|先生|女士|[省市县区州国人])$")
+_NAME_TAGS = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
+_AFTER_NAME = re.compile(
+    "公司|集团|先生|女士|教授|博士|表示|宣布|收购|发布|推出|指出|认为|担任|说(?!明)|写了"
+)
+# The tagger may join one of these to a name that it does not know.
+_PARTICLES = "为在于与和及由对从向到至经是的了等则也将曾都"
+_SAME = [("加州", "加利福尼亚"), ("澳洲", "澳大利亚"), ("中国", "我国", "中华人民共和国")]
 
 # The tagger takes many ordinary words for people (文明, 卫星, 高峰), so a person must also look
 # like one. A two-character name needs a surname that seldom begins an ordinary word.
@@ -50,27 +57,24 @@ def find_chinese_names(claim: Text, rest: str) -> Iterator[Fact]:
     for run in _HAN_RUN.finditer(rest):
         start = run.start()
         for word, part in tag(run[0]):
-            if _is_name(word, part):
-                yield Fact(start, start + len(word), partial(_has_name, word))
-            start += len(word)
+            end = start + len(word)
+            if _is_name(word, part, acts=_AFTER_NAME.match(rest, end) is not None):
+                yield Fact(start, end, partial(_has_name, word))
+            start = end
 
 
-def _is_name(word: str, part: str) -> bool:
-    if (
-        len(word) < 2
-        or part not in ("nr", "nrt", "nrfg", "ns", "nt", "nz")
-        or _ORDINARY.fullmatch(word)
-    ):
+def _is_name(word: str, part: str, acts: bool) -> bool:
+    from rjieba import cut
+
+    if len(word) < 2 or part not in _NAME_TAGS or _ORDINARY.fullmatch(word):
         return False
+    if acts or sum(char in _FOREIGN_SOUNDS for char in word) >= max(2, len(word) - 1):
+        return True
     if part in ("ns", "nt"):
-        return True
-    if sum(char in _FOREIGN_SOUNDS for char in word) >= max(2, len(word) - 1):
-        return True
-    return (
-        part != "nz"
-        and len(word) < 4
-        and word[0] in (_SURNAMES if len(word) == 3 else _PLAIN_SURNAMES)
-    )
+        # Two characters that the tagger only guessed to be a place seldom are one.
+        return len(word) > 2 or len(cut(word, hmm=False)) == 1
+    surnames = _SURNAMES if len(word) == 3 else _PLAIN_SURNAMES
+    return part != "nz" and len(word) < 4 and word[0] in surnames
 
 
 def _unbroken(source: Text) -> str:
@@ -85,7 +89,9 @@ def _has_name(name: str, source: Text) -> bool:
     if not source.has_han:  # a translated name cannot be compared
         return True
     text = source.read(_unbroken)
-    if _KIND.sub("", name) in text:
+    core = name.strip(_PARTICLES)
+    forms = next((group for group in _SAME if name in group), (core if len(core) > 1 else name,))
+    if any(_KIND.sub("", form) in text for form in forms):
         return True
     # A short form keeps characters of the full name in order: 北大 for 北京大学.
     return (

@@ -4,18 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from agency.checks.text import Fact, Text, fold, numbered
+from agency.checks.text import LETTER, Fact, Text, fold, numbered
 
 _HINT = re.compile(r"[\d_`](?:(?<=[_`])|(?<=[A-Za-z]\d)|(?<=[A-Z]-\d))")
-_TOKEN = re.compile(r"`[^`\n]{1,80}`|\w+(?:(?:-(?=[A-Z\d])|\.(?=\d)(?<=\d\.))\w+)*", re.ASCII)
+_PART = f"[{LETTER}0-9_]+"
+_TOKEN = re.compile(rf"`[^`\n]{{1,80}}`|{_PART}(?:(?:-(?=[A-Z\d])|\.(?=\d)(?<=\d\.)){_PART})*")
 _CODE = re.compile(r"`|[A-Za-z\d]_+[A-Za-z\d]|__[a-z]|[A-Za-z]\d|[A-Z]-\d")
 # These are read as figures: USD500, v2.1, FY2024, 3x4, $5M-10M.
 _FIGURE = re.compile(
-    r"(?:usd|eur|gbp|rmb|cny|chf|jpy|v|fy|no|x)-?\d[\d.]*[a-z]{0,2}|[\d.]+[a-z]{1,2}-?[\d.]+[a-z]{0,2}"
+    r"(?:usd|eur|gbp|rmb|cny|chf|jpy|v|fy|no|x)-?\d[\d.]*[a-z]{0,2}"
+    r"|[\d.]+[a-z]{1,2}-?[\d.]+[a-z]{0,2}"
 )
 _PIECE = re.compile(r"[a-z]+|[0-9]+")
 _PERIOD = re.compile(
-    r"(first|second|third|fourth|1st|2nd|3rd|4th)[\s-](?:fiscal )?([qh])(?:uarter|alf)|([一二三四1-4])季度"
+    r"(first|second|third|fourth|1st|2nd|3rd|4th)[\s-](?:fiscal )?([qh])(?:uarter|alf)"
+    r"|([一二三四1-4])季度"
 )
 _ORDINALS = numbered("first 1st 一 1, second 2nd 二 2, third 3rd 三 3, fourth 4th 四 4")
 

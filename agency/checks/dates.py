@@ -53,7 +53,8 @@ _MAIL_YEAR_AFTER = re.compile(rf" \d\d:\d\d:\d\d (?:[a-z]{{3,4}} )?({_YEAR})")
 _IN_DIGITS = re.compile(r"\d(?<!\d\d)(?<!\d[./-]\d)\d{0,3}([-/.])\d{1,4}(?:\1\d{1,4})?(?!\d|\1\d)")
 _CHINESE_PART = r"(?:\d{1,2}|[一二三四五六七八九十]{1,3})"
 _CHINESE = re.compile(
-    r"(?=[\d〇零一二三四五六七八九十])(?<!\d)(?:(\d{4}|[〇零一二三四五六七八九]{4}) ?年\s?的?)?"
+    r"(?=[\d〇零一二三四五六七八九十])(?<!\d)(?<!\d\.)"
+    r"(?:(\d{4}|[〇零一二三四五六七八九]{4}) ?年\s?的?)?"
     rf"(?:({_CHINESE_PART})[-–~至到])?({_CHINESE_PART}) ?月份?"
     rf"(?: ?({_CHINESE_PART})(?: ?[日号]?{_UNTIL}({_CHINESE_PART}))? ?[日号])?"
 )

@@ -9,7 +9,7 @@ from functools import partial
 
 from agency.checks import dates
 from agency.checks.amounts import SCALES, SHARES, Amount, spelled_amounts, written_amounts
-from agency.checks.numerals import CHINESE_DIGITS, CHINESE_UNITS, small_number
+from agency.checks.numerals import CHINESE_DIGITS, CHINESE_UNITS, LOOSE_NUMBERS, small_number
 from agency.checks.rounding import marked_range
 from agency.checks.text import Fact, Text, blank, one_of
 
@@ -51,14 +51,14 @@ def find_figures(claim: Text, rest: str) -> Iterator[Fact]:
 
 def _is_spelled_figure(claim: Text, amount: Amount) -> bool:
     """A lone number word is too often no figure: "one reason", "second", "both"."""
+    if amount.written in LOOSE_NUMBERS:
+        return False
+    if amount.written.split()[0] in SCALES and not claim.lower.endswith("a ", 0, amount.start):
+        return False
     if amount.unit or not amount.written.isalpha():
         return True
-    return (
-        claim.plain[amount.start].isupper()
-        and amount.values[0] > 2
-        and not amount.written.endswith(("rd", "th", "s", "le", "ed", "de"))
-        and amount.written not in SCALES
-    )
+    is_capitalised = claim.plain[amount.start].isupper()
+    return is_capitalised and amount.values[0] > 2 and amount.written not in SCALES
 
 
 def _is_chinese_figure(lower: str, amount: Amount) -> bool:
@@ -92,7 +92,7 @@ class _Values:
     def add(self, amount: Amount, lower: str) -> None:
         for cell in amount.cells:
             self.add(cell, lower)
-        if amount.is_bare:
+        if amount.is_bare or not amount.values:
             self.bare.append(amount)
             parts = amount.written.split(".", 6)
             self.labels.update(".".join(parts[: n + 1]) for n in range(len(parts)))
@@ -118,9 +118,7 @@ def _same_unit(claimed: str, given: str) -> bool:
 
 def _is_version(lower: str, amount: Amount) -> bool:
     """Whether a last zero matters, as in 3.10."""
-    if not (amount.is_bare and "." in amount.written and amount.written.endswith("0")):
-        return False
-    if amount.written.endswith(".0"):
+    if not amount.is_bare or amount.negative or not re.fullmatch(r"\d+\.\d+0", amount.written):
         return False
     before = _VERSION_WORD.search(lower, max(amount.start - 10, 0), amount.start)
     return bool(before) or amount.written[1:] == ".10"

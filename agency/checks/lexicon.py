@@ -4,18 +4,29 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from functools import lru_cache
 
-from agency.checks.text import FUNCTION_WORDS
+from agency.checks.text import FILLERS, word_set
 
 # Words that the dictionary lists only as ordinary, though the name is as usual.
-_ALSO_NAMES = frozenset("apple oracle ford meta adobe uber cook trump bush acme alphabet".split())
+_ALSO_NAMES = word_set("apple oracle ford meta adobe uber cook trump bush acme alphabet")
 _ORDINARY_ENDINGS = tuple(
-    "ing ings ed ly tion tions sion ment ments ness ity ities able ive ism ance ence ers ics "
-    "ize izes ise ises ful less ous ical".split()
+    word_set(
+        "ing ings ed ly tion tions sion ment ments ness ity ities able ive ism ance ence ers ics "
+        "ize izes ise ises ful less ous ical ental ator"
+    )
 )
-_OPENERS = frozenset(
-    "he she they we you no there these those some all most many each both after before during "
-    "when while if however overall net".split()
-).union(*FUNCTION_WORDS.values())
+# Words that seldom open a sentence as a name, whatever the dictionary says.
+_OPENERS = (
+    word_set(
+        "he she they we you no there these those some all most many each both after before during "
+        "when while if however overall net her data war job standard culture building series open "
+        "press post split zero operator directive don doesn didn isn aujourd jusqu lorsqu qu"
+    )
+    | FILLERS
+)
+_AFTER_SUBJECT = word_set(
+    "is was has will can says plans makes owns reports supports offers uses provides argues "
+    "expects also already later now then"
+)
 
 
 class Kind(Enum):
@@ -35,21 +46,39 @@ def kind_of(word: str, language: str) -> Kind:
     if language == "de":
         if not _is_german(title):
             return Kind.NAME
-        # The German dictionary lists names and nouns alike, so the English one tells them apart.
-        return Kind.EITHER if is_name and lower not in _dictionary("de") else Kind.ORDINARY
+        return Kind.EITHER if _may_be_german_name(title, is_name) else Kind.ORDINARY
     if language != "en" and _dictionary(language).get(lower, title).islower():
         return Kind.EITHER if is_name else Kind.ORDINARY
     if lemma.islower():
         return Kind.EITHER if is_name and lemma == lower else Kind.ORDINARY
-    return Kind.ORDINARY if not is_name and lower.endswith(_ORDINARY_ENDINGS) else Kind.NAME
+    if is_name:
+        return Kind.NAME
+    if lower.endswith(_ORDINARY_ENDINGS):
+        return Kind.ORDINARY
+    return Kind.EITHER if _is_english_compound(lower) else Kind.NAME
 
 
 @lru_cache(maxsize=50_000)
-def is_english_verb(word: str) -> bool:
-    """Whether the word looks like a past or auxiliary verb, such as follows a subject."""
-    if word in ("is", "was", "has", "will", "can", "says", "plans", "makes", "owns", "reports"):
+def follows_a_subject(word: str) -> bool:
+    """Whether the English word looks like a verb in the past, or another that a subject takes."""
+    if word in _AFTER_SUBJECT:
         return True
     return not word.endswith(("s", "ing")) and _dictionary("en").get(word, word) != word
+
+
+def _is_english_compound(word: str) -> bool:
+    """Whether it is two known words, as both "workaround" and "salesforce" are."""
+    english = _dictionary("en")
+    cuts = range(3, min(len(word) - 2, 16))
+    return any(word[:cut] in english and word[cut:] in english for cut in cuts if len(word) > 7)
+
+
+def _may_be_german_name(title: str, is_english_name: bool) -> bool:
+    """The dictionary lists names and nouns alike, but a noun usually has inflected forms."""
+    german = _dictionary("de")
+    if german.get(title) != title or german.get(title.lower(), title).islower():
+        return False
+    return is_english_name or not any(title + end in german for end in ("e", "n", "en", "es"))
 
 
 def _is_german(title: str) -> bool:

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from agency.checks import spellings
-from agency.checks.lexicon import Kind, is_english_verb, kind_of
-from agency.checks.text import FUNCTION_WORDS, LETTER, Fact, Text
+from agency.checks.lexicon import Kind, follows_a_subject, kind_of
+from agency.checks.text import FILLERS, LETTER, Fact, Text, word_set
 
 _CANDIDATE = re.compile(
     rf"(?<![{LETTER}\d])(?<![{LETTER}]{{2}}'(?=[A-Z]\b))"
-    rf"(?:(?:[A-Z]\.){{2,}}(?![{LETTER}])|[a-z]{{0,12}}(?![a-z])[{LETTER}]+)"
+    rf"(?:(?:[A-Z]\.){{2,8}}(?![{LETTER}])|[a-z]{{0,12}}(?![a-z])[{LETTER}]+)"
 )
 _OPENS = re.compile(r"(?:\A|[.!?:;\n\"“„«¿¡(\[•*|—–。；]|(?<!\S)[-'#>]|(?<!\w)\w\))[\s*_]{0,4}\Z")
 _AFTER_TITLE = re.compile(r"\b(?:(?:Mr|Mrs|Ms|Dr|Prof|St|Mme|Sra?)\.?|Herrn?|Frau) \Z")
@@ -20,11 +20,11 @@ _AFTER_GERMAN_ARTICLE = re.compile(
 )
 _NEXT_WORD = re.compile(r"('s)\b|[ -]([A-Za-z]+)")
 # Words that are capitalised from courtesy or custom, and that a writer may add freely.
-_COURTESIES = frozenset(
+_COURTESIES = word_set(
     "i mr mrs ms dr prof mme sr sra herr herrn frau inc ltd corp co llc gmbh jr ok "
-    "section chapter table figure page article appendix document fy usd eur gbp rmb cny".split()
+    "section chapter note table figure page article appendix document fy usd eur gbp rmb cny"
 )
-_MINOR_WORDS = frozenset("into over than after about under".split()).union(*FUNCTION_WORDS.values())
+_MINOR_WORDS = word_set("into over than after about under") | FILLERS
 
 
 class _Word(NamedTuple):
@@ -42,7 +42,9 @@ def find_names(claim: Text, rest: str) -> Iterator[Fact]:
     is_heading = len(words) > 2 and _is_heading(claim, words)
     run: list[_Word] = []
     for word in words:
-        if not _is_name(claim, word, is_heading, claim.language or "en"):
+        # In German, only the first name shows that the next word is a surname.
+        is_surname = claim.language == "de" and bool(run) and rest[run[-1].end : word.start] == " "
+        if not (is_surname or _is_name(claim, word, is_heading, claim.language or "en")):
             continue
         if run and not re.fullmatch(r"[ -]| (?:[A-Z]\.? ){1,2}", rest[run[-1].end : word.start]):
             yield Fact(run[0].start, run[-1].end, partial(_stands, claim, run, is_heading))
@@ -62,9 +64,9 @@ def _is_name(claim: Text, word: _Word, is_heading: bool, language: str) -> bool:
     written, plain = word.written, claim.plain
     if len(written) == 1 or written.lower() in _COURTESIES:
         return False
-    if not written.istitle() or "." in written:
-        if not (is_heading and plain.isupper()):
-            return True
+    is_acronym_or_camel_case = not written.istitle() or "." in written
+    if is_acronym_or_camel_case and not (is_heading and plain.isupper()):
+        return True
     reach = max(word.start - 16, 0)
     if word.start and _AFTER_TITLE.search(plain, reach, word.start):
         return True
@@ -88,7 +90,7 @@ def _is_name(claim: Text, word: _Word, is_heading: bool, language: str) -> bool:
         return True
     if following[2].istitle():
         return not is_heading or kind_of(following[2], language) is not Kind.ORDINARY
-    return language == "en" and following[0][0] == " " and is_english_verb(following[2])
+    return language == "en" and following[0][0] == " " and follows_a_subject(following[2])
 
 
 def _stands(claim: Text, run: list[_Word], is_heading: bool, source: Text) -> bool:

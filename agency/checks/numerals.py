@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
-from text_to_num import text2num
+from text_to_num import text2num  # type: ignore[import-untyped]
 
 from agency.checks.text import LETTER, Text, numbered
 
@@ -23,8 +23,8 @@ _AS_POINT_DECIMAL = str.maketrans(",", ".", ".' ")
 _WORD = re.compile(f"[{LETTER}]+")
 _JOINERS = {"and", "et", "y"}
 _LONGEST_NUMBER = 16
-# Numbers that text2num does not read.
-_OTHER_WORDS = numbered(
+# Words that imply a number, which text2num does not read.
+LOOSE_NUMBERS = numbered(
     "first single once ein eine einen einem einer erste ersten un une uno una premier première "
     "primer primero primera, second both twice double doubled pair couple zweite zweiten beide "
     "deuxième segundo segunda, third triple tripled thrice dritte dritten troisième tercer "
@@ -107,13 +107,11 @@ def _split_run(run: list[re.Match[str]], language: str) -> Iterator[tuple[int, i
 
 @lru_cache(maxsize=50_000)
 def _spelled_value(words: str, language: str) -> int | None:
-    if words in _OTHER_WORDS:
-        return _OTHER_WORDS[words]
-    if len(words) < 3:  # text2num reads "o" as zero
+    if words in ("o", "os"):  # text2num reads these as zero
         return None
     if count := re.fullmatch(r"(.+) dozen", words):
         return 12 * (_spelled_value(count[1], language) or 0) or None
     try:
         return int(text2num(words, language))
     except ValueError:
-        return None
+        return LOOSE_NUMBERS.get(words)

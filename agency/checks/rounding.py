@@ -10,7 +10,8 @@ _MARK_BEFORE = re.compile(
     r"close to|environ|quelque|etwa|rund|ungefähr|unos|unas|cerca de|alrededor de|aproximadamente)"
     r"|[~≈约]|大概)"
     r"|(?P<below>\b(?:nearly|almost|under|below|(?:less|fewer) than|up to|at most|no more than|"
-    r"près de|presque|moins de|fast|knapp|unter|weniger als|casi|menos de)|[<≤近]|不到|不足|低于|不超过)"
+    r"près de|presque|moins de|fast|knapp|unter|weniger als|casi|menos de)"
+    r"|[<≤近]|不到|不足|低于|不超过)"
     r"|(?P<above>\b(?:over|above|more than|at least|exceed(?:s|ed|ing)?|upwards of|plus de|"
     r"au moins|über|mehr als|mindestens|más de|al menos)|[>≥超逾]|超过|至少|高于|多于|突破))"
     r"[为有是了达]? ?\Z"
@@ -27,9 +28,7 @@ def marked_range(lower: str, amount: Amount, value: Decimal) -> tuple[Decimal, D
         side = "above"
     if side is None:
         return None
-    step = Decimal(1).scaleb(
-        value.normalize().adjusted() - len(value.normalize().as_tuple().digits) + 1
-    )
+    step = Decimal(1).scaleb(int(value.normalize().as_tuple().exponent))  # the last digit's worth
     if side == "above":
         return value, value + step * Decimal("0.999")
     if side == "below":

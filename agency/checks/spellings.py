@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from agency.checks.lexicon import Kind, kind_of
-from agency.checks.text import LETTER, Text, fold
+from agency.checks.text import LETTER, Text, fold, word_set
 
 _WORD = re.compile(f"[{LETTER}]+")
 _DOTTED = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Z]\b)?")
@@ -17,18 +17,17 @@ _LONG_RUN = re.compile(rf"(?<![{LETTER}]){_CAPITALISED}(?:(?:{_LINK}| and ){_CAP
 _INVERTED = re.compile(rf"(?<![{LETTER}])({_CAPITALISED}), ?(?=({_CAPITALISED})\b(?! [A-Z][a-z]))")
 _PEOPLE_ENDINGS = ("ian", "an", "ese", "ish", "n", "i", "ic")
 _PLACE_ENDINGS = ("", "a", "e", "y", "o", "ia")
-_SAME = [
-    group.split("/")
-    for group in (
-        "us/usa/united state/america/american, uk/united kingdom/britain/british, "
-        "eu/european union, un/united nation, france/french, spain/spanish, poland/polish, "
-        "england/english, scotland/scottish, ireland/irish, sweden/swedish, denmark/danish, "
-        "netherland/dutch, switzerland/swiss, greece/greek, norway/norwegian, turkey/turkish, "
-        "portugal/portuguese, germany/german, finland/finnish"
-    ).split(", ")
-]
-_ROLES = frozenset("ceo cfo cto president director chairman professor minister".split())
-_REACH = 3
+_OTHER_NAMES = (
+    "us/usa/united state/america/american, uk/united kingdom/britain/british, "
+    "eu/european union, un/united nation, france/french, spain/spanish, poland/polish, "
+    "england/english, scotland/scottish, ireland/irish, sweden/swedish, denmark/danish, "
+    "netherland/dutch, switzerland/swiss, greece/greek, norway/norwegian, turkey/turkish, "
+    "portugal/portuguese, germany/german, finland/finnish"
+)
+_SAME = [group.split("/") for group in _OTHER_NAMES.split(", ")]  # as keys, so with no plural s
+_ROLES = word_set("ceo cfo cto president director chairman professor minister")
+_US = re.compile(r"\bU\.?S\b")
+_REACH = 3  # how many words apart two words of one name may stand
 
 
 def has_name(source: Text, name: list[str], is_german: bool) -> bool:
@@ -74,10 +73,8 @@ def _variants(source: Text) -> set[str]:
         variants.update(
             _key(initials[i : i + n]) for i in range(len(initials)) for n in range(2, 7)
         )
-    if not re.search(r"\bU\.?S\b", index.folded):  # the pronoun
-        known = variants - {"us"}
-    else:
-        known = variants
+    # The pronoun "us" is not the country.
+    known = variants if _US.search(index.folded) else variants - {"us"}
     for group in _SAME:
         if any(one in known or tuple(one.split()) in index.pairs for one in group):
             variants.update(group)

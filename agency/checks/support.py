@@ -10,13 +10,12 @@ from agency.checks.codes import find_codes
 from agency.checks.dates import find_dates
 from agency.checks.figures import find_figures
 from agency.checks.names import find_names
-from agency.checks.text import BLANK, FUNCTION_WORDS, HAN, Fact, Text, blank
+from agency.checks.text import BLANK, FILLERS, HAN, Fact, Text, blank
 from agency.checks.times import find_times
 
 # No figure, date or name runs on from one quote into the next.
 _BETWEEN_QUOTES = f"\n{BLANK}\n"
 _HAN_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
-_FILLERS = frozenset[str]().union(*FUNCTION_WORDS.values())
 
 
 def unsupported(claim: str, quotes: Sequence[str]) -> list[str]:
@@ -24,6 +23,8 @@ def unsupported(claim: str, quotes: Sequence[str]) -> list[str]:
 
     They come as the claim writes them, in order and without repeats.
     """
+    if claim in quotes:
+        return []
     claim = normalize("NFC", claim)
     facts = _facts(Text(claim))
     if not facts:
@@ -104,4 +105,4 @@ def _source(quotes: Sequence[str]) -> Text:
 
 
 def _terms(text: Text) -> set[str]:
-    return (text.words - _FILLERS).union(_HAN_PAIR.findall(text.plain) if text.has_han else ())
+    return (text.words - FILLERS).union(_HAN_PAIR.findall(text.plain) if text.has_han else ())

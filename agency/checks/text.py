@@ -38,6 +38,7 @@ FUNCTION_WORDS = {
         "más ha han a",
     }.items()
 }
+FILLERS = frozenset[str]().union(*FUNCTION_WORDS.values())
 
 
 class Text:
@@ -108,6 +109,10 @@ def fold(text: str) -> str:
 def one_of(words: Iterable[str]) -> str:
     """A pattern for any of the words, which prefers the longest."""
     return f"(?:{'|'.join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))})"
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 def numbered(groups: str, first: int = 1) -> dict[str, int]:

@@ -14,8 +14,10 @@ _PART_OF_DAY = "凌晨|早上|早晨|上午|中午|下午|傍晚|晚上|晚间"
 _NUMBER = r"(?:\d\d?|[零一二两三四五六七八九十]{1,3})"
 _HINT = re.compile(r"[:.h\d](?:(?<=\d[:h])\d\d|(?<=\d) ?(?:[ap]\.?m|uhr))")
 _CLOCK = re.compile(
-    rf"(?<![\d:.])(?P<hour>2[0-4]|[01]?\d)(?:(?:[:h]|\.(?=\d\d ?(?:uhr|{_HALF})))(?P<minute>[0-5]\d)"
-    rf"(?::(?P<second>[0-5]\d)(?:\.\d+)?)?(?!\d)|(?= ?(?:uhr|{_HALF})))(?: ?(?P<half>{_HALF})| ?uhr)?"
+    r"(?<![\d:.])(?P<hour>2[0-4]|[01]?\d)"
+    rf"(?:(?:[:h]|\.(?=\d\d ?(?:uhr|{_HALF})))(?P<minute>[0-5]\d)"
+    rf"(?::(?P<second>[0-5]\d)(?:\.\d+)?)?(?!\d)|(?= ?(?:uhr|{_HALF})))"
+    rf"(?: ?(?P<half>{_HALF})| ?uhr)?"
 )
 _CHINESE = re.compile(
     rf"(?:(?P<half>{_PART_OF_DAY}) ?|(?<!\d)(?=\d\d?[点时](?:\d\d?分|[半整钟])))(?P<hour>{_NUMBER})"

@@ -138,6 +138,8 @@ It runs on the iPhone. // iPhone // It runs on phones.
 It went to Austria. // Austria // It went to Australia.
 Revenue Rises After Microsoft Deal // Microsoft // a deal
 Der Bericht wurde von Microsoft verfasst. // Microsoft // Der Text ist neu.
+Der Plan kam von Thomas Schmidt. // Thomas Schmidt // Der Plan ist neu.
+腾讯收购了它。 // 腾讯 // 有人收购了它。
 该公司使用Kafka。 // Kafka // 该公司使用Redis。
 他写了《论自由》。 // 《论自由》 // 他写了《论忏悔》。
 张伟出席了会议。 // 张伟 // 李明出席了会议。
