@@ -58,9 +58,9 @@ class Home:
                 continue
             used = {address.port for address in addresses.values()}
             if service.name not in addresses:
-                addresses[service.name] = Address(port=_free_port(used))
+                addresses[service.name] = Address(port=free_port(used))
             elif not service.running and not _is_free(addresses[service.name].port):
-                addresses[service.name].port = _free_port(used)
+                addresses[service.name].port = free_port(used)
         if (text := Addresses.dump_json(addresses).decode()) != saved:
             write_private(self._addresses, text)
 
@@ -70,7 +70,7 @@ class Home:
         return Service(name, self.folder / "run" / name, self.logs, stop_signal, stop_seconds)
 
 
-def _free_port(used: set[int]) -> int:
+def free_port(used: set[int]) -> int:
     while True:
         port = random.SystemRandom().choice(PORTS)
         if port not in used and _is_free(port):

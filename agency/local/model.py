@@ -1,20 +1,123 @@
 """The small model that the stack serves when the user names none."""
 
-from agency.errors import AgencyError
-from agency.local.home import Address
-from agency.local.supervisor import Program
-from agency.settings import Endpoint
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
 
-NOTICE = ""
+from agency.errors import AgencyError
+from agency.local import downloads, ollama
+from agency.local.files import locked, say
+from agency.local.home import HOST, Home
+from agency.local.supervisor import Program
+from agency.settings import Endpoint, cache_folder
+
+GB = 10**9
+CONTEXT_TOKENS = 8192
+TIMEOUT_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    repository: str
+    revision: str
+    quantisation: str
+    download_bytes: float
+    memory_bytes: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository.partition('/')[2]}-{self.quantisation}".lower()
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder() / "models" / self.name
+
+    @property
+    def conversion_bytes(self) -> float:
+        """The download, a full-precision copy and the result are on disk together."""
+        return 2.6 * self.download_bytes
+
+
+SMOLLM2_1_7B = LocalModel(
+    repository="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    revision="31b70e2e869a7173562077fd711b654946d38674",
+    quantisation="q8_0",
+    download_bytes=3.4 * GB,
+    memory_bytes=4 * GB,
+)
+SMOLLM2_360M = LocalModel(
+    repository="HuggingFaceTB/SmolLM2-360M-Instruct",
+    revision="a10cc1512eabd3dde888204e902eca88bddb4951",
+    quantisation="q8_0",
+    download_bytes=0.7 * GB,
+    memory_bytes=1 * GB,
+)
+CHOSEN = SMOLLM2_1_7B
+
+NAME_A_MODEL = "name a model with AGENCY_MODEL, AGENCY_MODEL_URL and AGENCY_API_KEY"
+NOTICE = (
+    f"{CHOSEN.name} is a small model, only for trying Agency out. For real work, {NAME_A_MODEL}."
+)
+
+
+def downloaded() -> bool:
+    return downloads.OLLAMA.installed and CHOSEN.folder.exists()
 
 
 def download() -> None:
-    raise AgencyError("The local model is not built yet: set AGENCY_MODEL and AGENCY_MODEL_URL")
+    downloads.OLLAMA.install()
+    if downloaded():
+        return
+    with locked(CHOSEN.folder.parent / "lock", "downloading the local model"):
+        if downloaded():
+            return
+        weights = CHOSEN.folder.parent / f"{CHOSEN.name}-download"
+        _fetch(weights)
+        say("Converting it for the CPU. This can take a few minutes.")
+        ollama.convert(weights, CHOSEN.name, CHOSEN.quantisation, CHOSEN.folder)
+        shutil.rmtree(weights)
 
 
-def endpoint(address: Address) -> Endpoint:
-    raise NotImplementedError
+def endpoint(home: Home) -> Endpoint:
+    return Endpoint(
+        name=CHOSEN.name,
+        url=f"http://{HOST}:{home.address(home.model).port}/v1",
+        family="ollama",
+        context_tokens=CONTEXT_TOKENS,
+        timeout=TIMEOUT_SECONDS,
+    )
 
 
-def server(address: Address) -> Program:
-    raise NotImplementedError
+def server(home: Home) -> Program:
+    environment = ollama.environment(
+        home.address(home.model).port, CHOSEN.folder, home.model.folder
+    )
+    environment["OLLAMA_CONTEXT_LENGTH"] = str(CONTEXT_TOKENS)
+    return Program("model", ollama.command(), environment)
+
+
+def _fetch(weights: Path) -> None:
+    from huggingface_hub import snapshot_download
+
+    fetched = sum(file.stat().st_size for file in weights.glob("*.safetensors"))
+    if shutil.disk_usage(weights.parent).free + fetched < CHOSEN.conversion_bytes:
+        raise AgencyError(
+            f"Preparing the local model needs {CHOSEN.conversion_bytes / GB:.0f} GB in "
+            f"{weights.parent}. Free some space, move XDG_CACHE_HOME, or {NAME_A_MODEL}."
+        )
+    say(
+        f"No model is named, so {CHOSEN.repository} ({CHOSEN.download_bytes / GB:.1f} GB) "
+        f"is being downloaded into {weights.parent}, once."
+    )
+    try:
+        snapshot_download(
+            CHOSEN.repository,
+            revision=CHOSEN.revision,
+            local_dir=weights,
+            allow_patterns=ollama.MODEL_FILES,
+        )
+    except Exception as error:  # The hub's errors and its HTTP client's share no base class.
+        raise AgencyError(
+            f"Could not download {CHOSEN.repository}: {error}\n"
+            f"Check the connection and try again, or {NAME_A_MODEL}."
+        ) from None

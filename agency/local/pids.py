@@ -1,5 +1,6 @@
-"""Pid files that never mistake a recycled pid for the process that they recorded."""
+"""Finds our processes again, never mistaking a recycled pid for one of them."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -7,6 +8,7 @@ import psutil
 from agency.local.files import write_private
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+MARK = "AGENCY_STARTED_BY"
 
 
 def record(file: Path, pid: int) -> None:
@@ -21,6 +23,19 @@ def find(file: Path) -> psutil.Process | None:
         return process if _birth(process) == birth and not _ended(process) else None
     except (FileNotFoundError, NotADirectoryError, psutil.NoSuchProcess):
         return None
+
+
+def mark(owner: Path) -> dict[str, str]:
+    """An environment variable by which a process and all that it starts can be found."""
+    return {MARK: str(owner.resolve())}
+
+
+def kill_marked(owners: set[Path]) -> None:
+    marks = {mark(owner)[MARK] for owner in owners}
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(MARK) in marks:
+                process.kill()
 
 
 def _birth(process: psutil.Process) -> str:

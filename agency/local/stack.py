@@ -10,7 +10,7 @@ from enum import Enum, auto
 from pydantic import SecretStr
 
 from agency.errors import AgencyError
-from agency.local import downloads, model, probes, programs
+from agency.local import downloads, model, ollama, probes, programs
 from agency.local.files import say, write_private
 from agency.local.home import HOST, Home
 from agency.local.supervisor import Program, Service
@@ -83,7 +83,9 @@ class Stack:
                     running.check(settings, workers, local_model=self._local_model)
                 self._start_servers(need, settings)
                 if need is Need.WORKERS:
-                    self._start_celery(settings, shares, with_flower=keep)
+                    self._start_workers(settings, shares)
+                if need is Need.WORKERS and keep:
+                    self._start_beat_and_flower(settings)
                 if keep:
                     self._visitors.keep()
             yield settings
@@ -149,7 +151,7 @@ class Stack:
         if not given.broker_url and (need is not Need.DATABASE or home.redis.running):
             filled["broker_url"] = SecretStr(programs.broker_url(home))
         if self._local_model and need is Need.WORKERS:
-            filled["models"] = given.models | {LOCAL: model.endpoint(home.address(home.model))}
+            filled["models"] = given.models | {LOCAL: model.endpoint(home)}
         return given.model_copy(update=filled)
 
     def _start_servers(self, need: Need, settings: Settings) -> None:
@@ -161,7 +163,8 @@ class Stack:
         if local_redis and not home.redis.supervised:
             self._start(home.redis, [programs.redis_server(home)], bare)
         if self._local_model and need is Need.WORKERS and not home.model.supervised:
-            self._start(home.model, [model.server(home.address(home.model))], bare)
+            model.download()
+            self._start(home.model, [model.server(home)], bare)
 
         from agency.store.migrate import migrate  # Slow, so it overlaps the servers' start.
 
@@ -173,12 +176,12 @@ class Stack:
         assert settings.database_url
         migrate(settings.database_url.get_secret_value())
 
-    def _start_celery(self, settings: Settings, shares: list[int], *, with_flower: bool) -> None:
+    def _start_workers(self, settings: Settings, shares: list[int]) -> None:
         home, environment = self._home, programs.celery_environment(settings)
         if self._local_model:
             say(model.NOTICE)
             port = home.address(home.model).port
-            home.model.wait_until(lambda _: probes.local_page_answers(port, "/health"))
+            home.model.wait_until(lambda _: ollama.answers(port))
         if not home.worker.supervised:
             self._stop([home.worker, home.beat, home.flower])  # They hold earlier settings.
             started_with = StartedWith.of(settings, shares, local_model=self._local_model)
@@ -186,15 +189,16 @@ class Stack:
             self._start(home.worker, programs.workers(shares), environment)
         home.worker.wait_until(home.worker.marked_ready)
 
-        # Beat sends the recovery sweep, so it always runs. Flower costs CPU for every task.
+    def _start_beat_and_flower(self, settings: Settings) -> None:
+        """Only for a stack that stays up: they are slow to start, and no job depends on them."""
+        home, environment = self._home, programs.celery_environment(settings)
         if not home.beat.supervised:
             self._start(home.beat, [programs.beat()], environment)
-        if with_flower:
-            if not home.flower.supervised:
-                self._start(home.flower, [programs.flower(home)], environment)
-            flower_port = home.address(home.flower).port
-            home.flower.wait_until(lambda _: probes.local_page_answers(flower_port, "/healthcheck"))
-            home.beat.wait_until(lambda _: True)
+        if not home.flower.supervised:
+            self._start(home.flower, [programs.flower(home)], environment)
+        port = home.address(home.flower).port
+        home.flower.wait_until(lambda _: probes.local_page_answers(port, "/healthcheck"))
+        home.beat.wait_until(lambda _: True)
 
     def _start(self, service: Service, run: list[Program], environment: Mapping[str, str]) -> None:
         self._stop([service])  # Processes that outlived their supervisor.

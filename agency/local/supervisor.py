@@ -36,6 +36,11 @@ def python_module(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
+def log_tail(log: Path) -> str:
+    lines = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
+    return "\n".join([f"The end of {log}:", *lines[-LOG_TAIL_LINES:]])
+
+
 @dataclass(frozen=True)
 class Program:
     """Saved in the home, so it must hold none of the user's keys."""
@@ -129,6 +134,8 @@ class Service:
             for process in remaining:
                 _send(process, signal.SIGKILL)
             time.sleep(POLL_SECONDS)
+        if names := self.program_names():
+            pids.kill_marked({self.folder / name for name in names})
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _supervisor(self) -> psutil.Process | None:
@@ -138,11 +145,7 @@ class Service:
         return [process for process in (self._supervisor(), *self.processes().values()) if process]
 
     def _failure(self, name: str, what: str) -> AgencyError:
-        log = self.logs / f"{name}.log"
-        lines = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
-        return AgencyError(
-            "\n".join([f"{name} {what}. The end of {log}:", *lines[-LOG_TAIL_LINES:]])
-        )
+        return AgencyError(f"{name} {what}. {log_tail(self.logs / f'{name}.log')}")
 
     def _config(self, programs: list[Program]) -> str:
         # Relative, because supervisord gives a meaning to characters that a path may hold.

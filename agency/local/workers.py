@@ -8,10 +8,9 @@ from typing import Self
 from pydantic import BaseModel, SecretStr
 
 from agency.errors import AgencyError
-from agency.settings import Settings
+from agency.settings import IN_FLIGHT, Settings
 
 DEFAULT_WORKERS = 2
-DEFAULT_IN_FLIGHT = 64
 
 
 def in_flight_shares(workers: int | None, in_flight: int | None, *, local_model: bool) -> list[int]:
@@ -21,7 +20,7 @@ def in_flight_shares(workers: int | None, in_flight: int | None, *, local_model:
         workers = min(usual, in_flight or usual)
     if workers < 1:
         raise AgencyError("--workers must be at least 1")
-    total = in_flight or (workers if local_model else max(DEFAULT_IN_FLIGHT, workers))
+    total = in_flight or (workers if local_model else max(IN_FLIGHT, workers))
     if workers > total:
         raise AgencyError(
             f"{workers} workers cannot share {total} calls in flight: "
