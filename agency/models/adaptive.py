@@ -12,12 +12,15 @@ RECENT_CALLS = 40
 FORGET_SECONDS = 60
 
 # Providers refuse a few calls at any rate, and slowing down would not cure that.
-CHANCE_SHARE = 0.12
 CHANCE_COUNT = 4
+CHANCE_SHARE = 0.12
+CHANCE_SHARE_PAST_LIMIT = 0.04
+"""Above the rate that was refused before, less proof will do."""
 
 HEADROOM = 0.9
 SLOWEST = 0.2
 DOUBLING_SECONDS = 24
+RECOVERY_DOUBLING_SECONDS = 10
 CATCH_UP_SECONDS = 0.05
 
 
@@ -34,6 +37,7 @@ class AdaptiveRate:
         self._next_at = 0.0
         self._resumed_at = 0.0
         self._resumed_rate = 0.0
+        self._doubling = DOUBLING_SECONDS
         self._rate: float | None = None
 
     @property
@@ -58,13 +62,15 @@ class AdaptiveRate:
         self._refused.append(now)
         if self._paused_at is None:
             sent, refused, _ = self._recent(now)
-            if refused > CHANCE_COUNT + CHANCE_SHARE * sent:
+            past_last_limit = self._rate and HEADROOM * self._rate > self._resumed_rate
+            share = CHANCE_SHARE_PAST_LIMIT if past_last_limit else CHANCE_SHARE
+            if refused > CHANCE_COUNT + share * sent:
                 self._paused_at = now
                 self._next_at = now + min(retry_after or 1, FORGET_SECONDS)
 
     def answered(self) -> None:
         if self._rate and self._paused_at is None:
-            age = (time.monotonic() - self._resumed_at) / DOUBLING_SECONDS
+            age = (time.monotonic() - self._resumed_at) / self._doubling
             self._rate = self._resumed_rate * 2 ** (age**3) if age < 2 else None
 
     def _resume(self, paused_at: float) -> None:
@@ -74,6 +80,8 @@ class AdaptiveRate:
         lowest = self._rate / 2 if self._rate else 1
         self._rate = self._resumed_rate = max(accepted, lowest, SLOWEST)
         self._resumed_at = time.monotonic()
+        # A spell in which nothing got through says little about the rate that will follow it.
+        self._doubling = DOUBLING_SECONDS if sent > refused else RECOVERY_DOUBLING_SECONDS
         self._paused_at = None
         self._sent.clear()
         self._refused.clear()

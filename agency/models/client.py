@@ -65,18 +65,18 @@ class Client:
                     allow_redirects=False,
                 ) as response,
             ):
-                body = _json_or_text(await _read(response, model))
+                data = await _read(response, model)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise _transport_failure(error, model, key) from None
+        body = _json_or_text(data)
         if response.status != 200 or (isinstance(body, dict) and body.get("error")):
             raise classify(model, key, response.status, response.headers, body)
         try:
             reply = wire.decode(body, request)
         except WRONG_SHAPE:
-            message = f"{host_of(model.url)} sent something other than a model's reply"
-            raise CallFailed(
-                Failure.TRANSIENT, f"{message}: {quote(str(body), key)}", maybe_billed=True
-            ) from None
+            sent = quote(data.decode(errors="replace"), key)
+            message = f"{host_of(model.url)} sent something other than a model's reply: {sent}"
+            raise CallFailed(Failure.TRANSIENT, message, maybe_billed=True) from None
         check_prompt_was_read(model, request, reply.usage)
         return reply
 

@@ -88,11 +88,19 @@ def _read_error(body: Any) -> tuple[str, list[str]]:
         body = body[0]
     error = body.get("error") or body if isinstance(body, dict) else body
     if not isinstance(error, dict):
-        return str(error or ""), []
+        return _as_text(error), []
     details = error.get("details")
     detail_code = details.get("error_code") if isinstance(details, dict) else None
-    codes = [str(code)[:80] for code in (error.get("code"), error.get("type"), detail_code) if code]
-    return str(error.get("message") or error.get("detail") or " ".join(codes)), codes
+    given = (error.get("code"), error.get("type"), detail_code)
+    codes = [_as_text(code)[:80] for code in given if code]
+    return _as_text(error.get("message") or error.get("detail")) or " ".join(codes), codes
+
+
+def _as_text(value: Any) -> str:
+    try:
+        return str(value or "")
+    except RecursionError:
+        return ""
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -9,8 +9,9 @@ import orjson
 
 from agency.errors import AgencyError
 from agency.models.conform import conform, lists_every_key
-from agency.models.salvage import CUT_OFF, MAX_DEPTH, TOO_DEEP, BadReply, find_json
+from agency.models.salvage import CUT_OFF, MAX_DEPTH, TOO_DEEP, find_json
 from agency.models.schemas import Schema, WireSchema, rewrite
+from agency.models.text import BadReply
 
 __all__ = ["BadReply", "ReplySchema"]
 

@@ -4,15 +4,12 @@ json-repair mends the syntax. It would also close a cut-off reply and fill in a 
 it is given only pieces that are known to be whole.
 """
 
-import json
-import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
-import json_repair
-
-from agency.models.text import storable
+from agency.models.mending import load
+from agency.models.text import BadReply, storable
 
 MAX_DEPTH = 64
 MAX_SALVAGE_CHARACTERS = 200_000
@@ -41,14 +38,6 @@ _HALF_WIDTH = str.maketrans("［］｛｝：，", "[]{}:,")
 _CLOSERS = {"{": "}", "[": "]"}
 
 
-class BadReply(Exception):
-    """The reply cannot be used. The reason is written for the model to act on."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
-
 def find_json(text: str) -> Iterator[Any]:
     """Each JSON object in the text, or a BadReply in place of one that cannot be read."""
     if len(text) > MAX_SALVAGE_CHARACTERS:
@@ -63,7 +52,7 @@ def find_json(text: str) -> Iterator[Any]:
             continue
         tokens, position = _scan(text, start.start())
         try:
-            yield _load(tokens)
+            yield load(tokens)
         except BadReply as error:
             yield error
 
@@ -98,45 +87,3 @@ def _scan(text: str, position: int) -> tuple[list[str], int]:
             if not expected:
                 return tokens, match.end()
     raise BadReply(CUT_OFF)
-
-
-def _load(tokens: list[str]) -> Any:
-    source = "".join(tokens)
-    try:
-        return _cleaned(json.loads(source, strict=False, object_pairs_hook=_unambiguous))
-    except ValueError:
-        _refuse_gaps([token for token in tokens if not token.isspace()])
-    try:
-        return _cleaned(json_repair.loads(source, skip_json_loads=True))
-    except ValueError:
-        raise BadReply("The reply is not valid JSON.") from None
-
-
-def _refuse_gaps(tokens: list[str]) -> None:
-    for index in range(1, len(tokens)):
-        before, token = tokens[index - 1], tokens[index]
-        if before in (":", ",", "[") and (token in ("...", "…") or before + token in (":,", ":}")):
-            raise BadReply("A value in the JSON is left out. Write every value in full.")
-
-
-def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, value in pairs:
-        if fields.setdefault(name, value) != value:
-            raise BadReply(f"The field {storable(name)[:60]!r} is given twice. Give it once.")
-    return fields
-
-
-def _cleaned(value: Any) -> Any:
-    if isinstance(value, str):
-        # json-repair leaves the two halves of an escaped emoji apart.
-        return storable(value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-    if isinstance(value, list):
-        return [_cleaned(item) for item in value]
-    if isinstance(value, dict):
-        return {_cleaned(name): _cleaned(item) for name, item in value.items()}
-    if isinstance(value, int | float) and not abs(value) < 2**63:
-        if not math.isfinite(number := float(str(value))):
-            raise BadReply("The JSON holds a number that is not finite.")
-        return number
-    return value

@@ -21,19 +21,25 @@ _HIGH = _weights(
     {_LOWER: 2, _UPPER: 5, b" ": 1, _DIGIT + b"\n": 8, _FOLLOWING + _FIRST_OF_TWO: 4}, other=7
 )
 _LOW = _weights({_UPPER + _DIGIT: 2, b" ": 3, _FIRST_OF_MORE: 3, _FOLLOWING: 0}, other=1)
-
-
-def _weigh(text: str, weights: bytes) -> int:
-    # Counting bits adds the weights up without a Python loop.
-    bits = int.from_bytes(text.encode(errors="replace").translate(weights)).bit_count()
-    return (bits + 7) // 8
+_SPACE_THEN_DIGIT = b" 0".translate(_HIGH)
 
 
 def estimate_tokens(text: str) -> int:
     """Somewhat more than most tokenizers make of the text. It adds up over pieces."""
-    return _weigh(text, _HIGH)
+    weighed = _weigh(text, _HIGH)
+    # A space joins the word that follows it, but not a number.
+    return _total(weighed) + weighed.count(_SPACE_THEN_DIGIT)
 
 
 def fewest_tokens(text: str) -> int:
     """Somewhat fewer than the best tokenizers make of it: a rule or an indent is nearly free."""
-    return _weigh(_RUN.sub(r"\1", text), _LOW)
+    return _total(_weigh(_RUN.sub(r"\1", text), _LOW))
+
+
+def _weigh(text: str, weights: bytes) -> bytes:
+    return text.encode(errors="replace").translate(weights)
+
+
+def _total(weighed: bytes) -> int:
+    # Counting bits adds the weights up without a Python loop.
+    return (int.from_bytes(weighed).bit_count() + 7) // 8

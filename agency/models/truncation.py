@@ -24,7 +24,7 @@ def check_prompt_was_read(model: Model, request: Request, usage: Usage) -> None:
     window = _window_that_leaves(read, model)
     estimate = estimate_tokens(prompt)
     if window is None:
-        cut = estimate > 2 * read and fewest_tokens(prompt) > 1.5 * read
+        cut = estimate > 2 * read and fewest_tokens(prompt) > 1.6 * read
     elif _is_telltale(read, window, model):
         cut = window == model.context_tokens or estimate > read
     else:
