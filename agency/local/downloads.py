@@ -11,6 +11,9 @@ from agency.errors import AgencyError
 from agency.local.files import locked, say
 from agency.settings import cache_folder
 
+LONGEST_PREFIX = 255
+"""The room that conda leaves in a binary for the path of its folder."""
+
 
 @dataclass(frozen=True)
 class Package:
@@ -33,6 +36,11 @@ class Package:
     def install(self) -> None:
         if self.installed:
             return
+        if len(bytes(self.prefix)) > LONGEST_PREFIX:
+            raise AgencyError(
+                f"Programs cannot be installed under a path longer than {LONGEST_PREFIX} bytes, "
+                f"as {self.prefix} is. Set XDG_CACHE_HOME to a shorter one."
+            )
         with locked(self.prefix.parent / f"{self.name}.lock", f"downloading {self.name}"):
             if not self.installed:
                 say(f"Downloading {self.name} from conda-forge into {self.prefix.parent}, once.")
@@ -43,7 +51,9 @@ class Package:
         shutil.rmtree(self.prefix, ignore_errors=True)  # An interrupted install.
         self.prefix.mkdir()
         try:
-            with tempfile.TemporaryDirectory(dir=self.prefix) as scratch:
+            with tempfile.TemporaryDirectory(
+                dir=self.prefix, ignore_cleanup_errors=True
+            ) as scratch:
                 asyncio.run(self._solve_and_link(Path(scratch)))
         except Exception as error:  # rattler's errors share no base class.
             raise AgencyError(

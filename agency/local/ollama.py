@@ -26,6 +26,11 @@ CHATML = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
     "<|im_start|>assistant\n"
 )
+WORD_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+"""Qwen2's way to split text, to the letter: of those that Ollama knows, the nearest to SmolLM's."""
 
 
 def command() -> list[str]:
@@ -55,9 +60,11 @@ def convert(weights: Path, name: str, quantisation: str, store: Path) -> None:
     draft, log = scratch / "store", store.with_name("conversion.log")
     (draft / "blobs").mkdir(parents=True)
     try:
+        files = {file: weights / file for file in MODEL_FILES}
+        files["tokenizer.json"] = _with_known_pattern(files["tokenizer.json"], scratch)
         request = {
             "model": name,
-            "files": {file: _add_blob(weights / file, draft) for file in MODEL_FILES},
+            "files": {file: _add_blob(path, draft) for file, path in files.items()},
             "quantize": quantisation,
             "template": CHATML,
             "stream": False,
@@ -89,6 +96,16 @@ def _serving(store: Path, scratch: Path, log: Path) -> Iterator[http.client.HTTP
             yield connection
         finally:
             server.kill()
+
+
+def _with_known_pattern(tokenizer: Path, scratch: Path) -> Path:
+    """Ollama's fallback splits punctuation into tokens that the model was not trained on."""
+    described = json.loads(tokenizer.read_bytes())
+    split = {"type": "Split", "pattern": {"Regex": WORD_PATTERN}}
+    described["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [split]}
+    copy = scratch / tokenizer.name
+    copy.write_text(json.dumps(described))
+    return copy
 
 
 def _add_blob(file: Path, store: Path) -> str:
