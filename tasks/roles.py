@@ -21,7 +21,7 @@ def worker(cards: list[int]) -> list[int]:
 
 
 @app.task(name=task_name(Kind.REVIEWER), bind=True)
-def reviewer(task: Task, cards: list[int]) -> list[int]:
+def reviewer(task: "Task[..., list[int]]", cards: list[int]) -> list[int]:
     return runtime().run(Kind.REVIEWER, cards, then=Kind.AGGREGATOR if task.request.chord else None)
 
 

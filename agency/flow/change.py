@@ -30,6 +30,7 @@ class Change:
 
     def create(self, role: str, **fields: Any) -> Card:
         duty = self.team.roles[role]
+        fields.setdefault("goal", duty.goal)
         card = Card(
             id=next(self.ids),
             role=role,
@@ -37,7 +38,7 @@ class Change:
             kind=duty.kind,
             criteria=duty.criteria,
             time_limit=self.team.limits.deadline_hours * 3600,
-            **{"goal": duty.goal} | fields,
+            **fields,
         )
         self.created.append(card)
         return card

@@ -53,7 +53,7 @@ def share_out(steps: Sequence[Step], span_count: int) -> list[tuple[Step, range]
     Where steps overlap, the narrower one wins. A span left out joins the step before it.
     """
     owners: list[Step | None] = [None] * span_count
-    for step in sorted(reversed(steps), key=lambda step: -len(step.spans)):
+    for step in sorted(steps, key=lambda step: len(step.spans))[::-1]:
         owners[step.spans.start : step.spans.stop] = [step] * len(step.spans)
     owner = next(filter(None, owners), steps[0])
     filled = [owner := claimed or owner for claimed in owners]

@@ -1,8 +1,9 @@
 """Connections, and the few ways in which statements are run."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from pydantic import BaseModel
@@ -11,13 +12,15 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from agency.errors import AgencyError
 
+T = TypeVar("T")
+
+OUTAGE_PAUSE = 0.5
 _SESSION = (
     # A frozen process must not keep its row locks for longer than a lease.
     "-c idle_in_transaction_session_timeout=10s "
-    # Tables grow from nothing to millions of rows under prepared statements, whose plans are
-    # kept. Every statement here is written for an index.
+    # Every statement here is written for an index, and a job outgrows the statistics in seconds.
     "-c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off "
-    "-c enable_bitmapscan=off -c plan_cache_mode=force_generic_plan -c jit=off -c timezone=UTC"
+    "-c enable_bitmapscan=off -c random_page_cost=1 -c jit=off -c timezone=UTC"
 )
 _statement = cache(text)
 
@@ -36,6 +39,8 @@ def connect(url: str) -> Engine:
         hide_parameters=True,
         connect_args={
             "options": " ".join((*address.normalized_query.get("options", ()), _SESSION)),
+            # A plan made while the tables were empty must not be kept.
+            "prepare_threshold": None,
             "connect_timeout": 5,
             "keepalives_idle": 10,
             "keepalives_interval": 5,
@@ -44,10 +49,20 @@ def connect(url: str) -> Engine:
     )
 
 
-def is_outage(error: BaseException) -> bool:
-    """Whether the same transaction may succeed when it is tried again."""
-    if not isinstance(error, DBAPIError):
-        return False
+def through_outages(work: Callable[[], T], on_outage: Callable[[int], None]) -> T:
+    """Repeat `work` until Postgres answers. `on_outage` gets the number of tries, and may raise."""
+    tries = 0
+    while True:
+        try:
+            return work()
+        except DBAPIError as error:
+            if not _is_outage(error):
+                raise
+        on_outage(tries := tries + 1)
+        time.sleep(OUTAGE_PAUSE)
+
+
+def _is_outage(error: DBAPIError) -> bool:
     past_a_limit = (getattr(error.orig, "sqlstate", None) or "").startswith("54")
     return error.connection_invalidated or (
         isinstance(error, OperationalError) and not past_a_limit

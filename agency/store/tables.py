@@ -71,7 +71,8 @@ jobs = Table(
     Column("pause_reason", Text),
     _required("setup", JSON),
     _required("revision", Integer, server_default="1"),
-    _required("out", Text),
+    _required("root", LargeBinary),
+    _required("out", LargeBinary),
     *_counts("inputs", "done", "needs_human", "failed", "cancelled"),
     _now("created_at"),
     Column("ended_at", Moment),
@@ -183,10 +184,8 @@ blackboard = Table(
     _required("value", Text),
     _now("at"),
     _one_of("scope", ("project", "card", "private"), "entry_scope"),
-    CheckConstraint(
-        "(scope = 'project') = (job IS NOT NULL) AND (job IS NULL) <> (card IS NULL)",
-        "entry_has_one_owner",
-    ),
+    CheckConstraint("(scope = 'project') = (job IS NOT NULL)", "project_entry_has_a_job"),
+    CheckConstraint("(job IS NULL) <> (card IS NULL)", "entry_has_one_owner"),
     Index("entries_by_card", "card"),
     Index("entries_by_job", "job"),
 )

@@ -78,7 +78,8 @@ def upgrade() -> None:
         sa.Column("pause_reason", sa.Text(), nullable=True),
         sa.Column("setup", sa.JSON(), nullable=False),
         sa.Column("revision", sa.Integer(), server_default="1", nullable=False),
-        sa.Column("out", sa.Text(), nullable=False),
+        sa.Column("root", sa.LargeBinary(), nullable=False),
+        sa.Column("out", sa.LargeBinary(), nullable=False),
         sa.Column("inputs", sa.Integer(), server_default="0", nullable=False),
         sa.Column("done", sa.Integer(), server_default="0", nullable=False),
         sa.Column("needs_human", sa.Integer(), server_default="0", nullable=False),
@@ -268,10 +269,10 @@ def upgrade() -> None:
             "at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
         ),
         sa.CheckConstraint(
-            "(scope = 'project') = (job IS NOT NULL) AND (job IS NULL) <> (card IS NULL)",
-            name="entry_has_one_owner",
+            "(scope = 'project') = (job IS NOT NULL)", name="project_entry_has_a_job"
         ),
         sa.CheckConstraint("scope = ANY('{project,card,private}')", name="entry_scope"),
+        sa.CheckConstraint("(job IS NULL) <> (card IS NULL)", name="entry_has_one_owner"),
         sa.ForeignKeyConstraint(["card"], ["cards.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["job"], ["jobs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),

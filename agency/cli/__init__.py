@@ -1,0 +1,38 @@
+"""The `agency` command. Its modules import the product inside commands, so that help is quick."""
+
+import io
+import signal
+import sys
+
+import typer
+
+from agency.cli import control, inbox, looking, running, stack
+from agency.cli.output import INTERRUPTED, USAGE, say
+from agency.errors import AgencyError
+
+app = typer.Typer(
+    help="Run teams of language-model roles over documents, with cited and reviewed results.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (running, looking, control, stack):
+    app.add_typer(commands.app)
+app.add_typer(inbox.app, name="inbox")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Both stop a command the same way, even where a shell has set SIGINT to be ignored.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        app(prog_name="agency")
+    except AgencyError as error:
+        say(f"Error: {error}")
+        sys.exit(USAGE)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,104 @@
+"""Follow a job in the foreground: send its files, write its results, and report its end."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+import typer
+
+from agency.cli import output
+from agency.cli.output import counts, say, show_json, spending, summary_json
+from agency.cli.progress import Progress
+from agency.cli.session import Session
+from agency.jobs import control, submit
+from agency.jobs.export import Export
+from agency.store import jobs
+from agency.store.jobs import Job, Summary
+
+QUICKEST_POLL, SLOWEST_POLL = 0.02, 0.25
+REASON_SECONDS = 1
+INTERRUPTED = "interrupted"
+"""The pause of a job whose command was stopped, and took the stack with it."""
+
+_WAY_ON = {
+    "ceiling": "Raise the ceiling to go on: agency resume {} --max-tokens N (or --max-cost USD)",
+    "account": "Put that right, then: agency resume {}",
+}
+
+
+@contextmanager
+def interruptible(session: Session, job: Job, *, watching: bool = False) -> Iterator[None]:
+    """Ctrl-C pauses the job if the stack will stop, unless another command is running it."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if session.stack.temporary and not (watching and session.joined):
+            control.pause(session.system, job.id, INTERRUPTED, "Its command was interrupted.")
+            say(f"\nStopping. Nothing is lost. To go on: agency resume {job.id}")
+        else:
+            say(f"\nThe job goes on in the background. To follow it: agency wait {job.id}")
+        raise typer.Exit(output.INTERRUPTED) from None
+
+
+def follow(session: Session, job: Job, export: Export, only: set[int] | None = None) -> None:
+    """Until the job stops running, or the inputs at `only` these positions have ended."""
+    system, began = session.system, time.monotonic()
+    sending = submit.send(system, job, only)
+    summary, asked_why = session.summary(job.id), began
+    with Progress(summary) as progress:
+        while True:
+            if next(sending, "all sent") == "all sent":
+                time.sleep(min(max((time.monotonic() - began) / 20, QUICKEST_POLL), SLOWEST_POLL))
+            before, summary = summary, session.summary(job.id)
+            if summary.ended != before.ended:
+                for result in export.news():
+                    progress.ended(result)
+            waiting_for = None
+            if time.monotonic() - asked_why > REASON_SECONDS:
+                waiting_for, asked_why = system.do(jobs.waiting_for, job.id), time.monotonic()
+            progress.update(summary, waiting_for)
+            stopped = summary.state != "running" or (only and summary.ended >= len(only))
+            if stopped and not summary.in_flight:
+                return
+
+
+def leave_running(session: Session, job: Job, as_json: bool) -> None:
+    """Send the job's files, and leave it to the stack."""
+    for _ in submit.send(session.system, job):
+        pass
+    say(f"To follow it and get its results: agency wait {job.id}")
+    if as_json:
+        show_json(summary_json(session.summary(job.id)))
+    else:
+        output.show(job.id)
+
+
+def finish(
+    session: Session, job: Job, export: Export, as_json: bool, extra: dict[str, Any] | None = None
+) -> NoReturn:
+    export.everything()
+    summary = session.summary(job.id)
+    say(f"{summary.id} is {summary.state}: {counts(summary)}; {spending(summary)}.")
+    for line in next_steps(summary):
+        say(line)
+    out = export.folders.out
+    if as_json:
+        show_json(summary_json(summary) | {"out": str(out)} | (extra or {}))
+    say(f"Results are in {out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out}")
+    if summary.state == "paused":
+        raise typer.Exit(output.PAUSED)
+    raise typer.Exit(output.DONE if summary.done == summary.inputs else output.INCOMPLETE)
+
+
+def next_steps(job: Summary) -> list[str]:
+    lines = []
+    if job.pause_code:
+        way_on = _WAY_ON.get(job.pause_code, "To go on: agency resume {}")
+        lines += [f"{job.pause_reason}", way_on.format(job.id)]
+    if job.needs_human and job.state != "cancelled":
+        lines.append(f"To see what needs a human: agency inbox --job {job.id}")
+    if job.failed and job.state != "cancelled":
+        lines.append(f"To try the failed inputs again: agency retry {job.id}")
+    return lines

@@ -1,0 +1,122 @@
+"""`status`, `export`, `read` and `trace`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agency.cli import options, output
+from agency.cli.output import counts, say, show, show_json, spending, summary_json
+
+RECENT_JOBS = 20
+
+app = typer.Typer()
+
+
+@app.command()
+def status(
+    job_id: Annotated[str | None, typer.Argument(metavar="[JOB]")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show a job, or else the stack and the recent jobs.
+
+    Example: agency status --json
+    """
+    if job_id:
+        _job_status(job_id, as_json)
+    else:
+        _overview(as_json)
+
+
+def _job_status(job_id: str, as_json: bool) -> None:
+    from agency.cli.following import next_steps
+    from agency.cli.session import session
+    from agency.store import jobs
+
+    with session() as on:
+        job = on.summary(job_id)
+        waiting_for = on.system.do(jobs.waiting_for, job_id) if job.state == "running" else None
+    if as_json:
+        show_json(summary_json(job, waiting_for))
+        return
+    show(f"{job.id} ({job.team}) is {job.state}: {counts(job)}; {spending(job)}.")
+    for line in [f"Waiting: {waiting_for}"] * bool(waiting_for) + next_steps(job):
+        show(line)
+
+
+def _overview(as_json: bool) -> None:
+    from agency.cli.session import session
+    from agency.cli.stack import describe, show_stack
+    from agency.local.stack import Stack
+    from agency.settings import load_settings
+    from agency.store import jobs
+
+    settings = load_settings()
+    stack = Stack(settings)
+    described = describe(stack)
+    recent = []
+    if settings.database_url or settings.home.exists():
+        with session(settings) as on:
+            recent = on.system.do(jobs.recent, RECENT_JOBS)
+    show_stack(stack, described | {"jobs": [summary_json(job) for job in recent]}, as_json)
+    for job in [] if as_json else recent:
+        show(f"{job.id}  {job.team}  {job.state:<9}  {counts(job)}; {spending(job)}")
+
+
+@app.command()
+def export(
+    job_id: options.JobName, out: options.Out = None, as_json: options.AsJson = False
+) -> None:
+    """Write a job's results as they stand.
+
+    Example: agency export job-270104-9f2c1a --out digests
+    """
+    from agency.cli.session import session
+    from agency.jobs.export import Export
+
+    with session() as on:
+        exporting = Export(on.system, on.job(job_id), out)
+        exporting.everything()
+        if as_json:
+            show_json(summary_json(on.summary(job_id)) | {"out": str(exporting.folders.out)})
+    say(f"Results are in {exporting.folders.out}")
+
+
+@app.command()
+def read(file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)]) -> None:
+    """Print a file's text, exactly as roles see it. Citations count its characters.
+
+    Example: agency read reports/a.pdf
+    """
+    import asyncio
+    from contextlib import closing
+
+    from agency.documents import Readers, Unreadable, load_file
+
+    try:
+        with closing(Readers()) as readers:
+            document = asyncio.run(readers.read(file.name, load_file(file)))
+    except Unreadable as error:
+        say(f"{file}: {error.message} ({error.code})")
+        raise typer.Exit(output.INCOMPLETE) from None
+    show(document.text) if sys.stdout.isatty() else sys.stdout.write(document.text)
+    for warning in document.warnings:
+        say(f"Warning: {warning}")
+
+
+@app.command()
+def trace(card: options.CardName, as_json: options.AsJson = False) -> None:
+    """Tell one card's story: decisions with their reasons, messages, and calls.
+
+    results.jsonl names each input's final card. Example: agency trace TASK-1024
+    """
+    from agency.cli.session import session
+    from agency.cli.story import tell
+    from agency.flow.cards import card_id
+    from agency.jobs import trace as tracing
+
+    wanted = card_id(card)
+    with session() as on:
+        story = on.system.do(tracing.trace, wanted)
+    show_json(story) if as_json else show(tell(story))

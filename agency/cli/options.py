@@ -1,0 +1,50 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agency.errors import AgencyError
+
+if TYPE_CHECKING:
+    from agency.flow.budget import Ceilings, Scope
+
+
+def _tokens(scope: str) -> Any:
+    return typer.Option(metavar="N", help=f"The most tokens that {scope} may use.")
+
+
+def _cost(scope: str) -> Any:
+    return typer.Option(metavar="USD", help=f"The most that {scope} may cost.")
+
+
+JobName = Annotated[str, typer.Argument(metavar="JOB", help="As `run` or `status` printed it.")]
+CardName = Annotated[str, typer.Argument(metavar="CARD", help="Such as TASK-1024.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where results go. [default: agency-results/JOB]"),
+]
+JobTokens = Annotated[int | None, _tokens("the job")]
+JobCost = Annotated[float | None, _cost("the job")]
+InputTokens = Annotated[int | None, _tokens("one input")]
+InputCost = Annotated[float | None, _cost("one input")]
+CardTokens = Annotated[int | None, _tokens("one card")]
+CardCost = Annotated[float | None, _cost("one card")]
+
+Given = tuple[int | None, float | None]
+
+
+def ceilings(job: Given, input: Given, card: Given) -> "Ceilings":
+    from agency.flow.budget import Ceiling
+
+    given: dict[Scope, Given] = {"job": job, "input": input, "card": card}
+    try:
+        return {
+            scope: Ceiling(tokens=tokens, cost=cost)
+            for scope, (tokens, cost) in given.items()
+            if (tokens, cost) != (None, None)
+        }
+    except ValueError:
+        raise AgencyError("A ceiling must be a number above zero.") from None

@@ -1,0 +1,61 @@
+"""Printing. Results go to stdout, and everything else to stderr."""
+
+import json
+import re
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agency.store.jobs import Summary
+
+DONE, INCOMPLETE, USAGE, PAUSED, INTERRUPTED = 0, 1, 2, 3, 130
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """Documents, models and file names must not be able to drive the terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def say(text: str) -> None:
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(harmless(text))
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def summary_json(job: "Summary", waiting_for: str | None = None) -> dict[str, Any]:
+    names = ("state", "inputs", "done", "needs_human", "failed", "cancelled", "calls", "tokens")
+    return {
+        "job": job.id,
+        **{name: getattr(job, name) for name in names},
+        "cost": job.cost,
+        "reason": job.pause_reason or waiting_for,
+    }
+
+
+def counts(job: "Summary") -> str:
+    others = {"need a human": job.needs_human, "failed": job.failed, "cancelled": job.cancelled}
+    parts = [f"{job.done:,} of {job.inputs:,} done"]
+    return ", ".join(parts + [f"{count:,} {name}" for name, count in others.items() if count])
+
+
+def spending(job: "Summary") -> str:
+    cost = f", {dollars(job.cost)}" if job.cost else ""
+    return f"{job.calls:,} calls, {job.tokens:,} tokens{cost}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

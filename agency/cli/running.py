@@ -1,0 +1,113 @@
+"""`run` and `wait`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agency.cli import options
+from agency.cli.output import say
+from agency.errors import AgencyError
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    team: Annotated[str, typer.Argument(metavar="TEAM", help="`digest`, or a team's folder.")],
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="[INPUT]...", help="Files, folders or globs.")
+    ] = None,
+    goal: Annotated[str | None, typer.Option(help="What to look for; every role sees it.")] = None,
+    template: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A Markdown template of your own.")
+    ] = None,
+    out: options.Out = None,
+    max_tokens: options.JobTokens = None,
+    max_cost: options.JobCost = None,
+    max_input_tokens: options.InputTokens = None,
+    max_input_cost: options.InputCost = None,
+    max_card_tokens: options.CardTokens = None,
+    max_card_cost: options.CardCost = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Work out calls, tokens and cost; call no model.")
+    ] = False,
+    sample: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Try N varied inputs, project the rest, and pause."),
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Reuse no reply from an earlier job (none ever is).")
+    ] = False,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="Submit and return, leaving the stack up.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a team on documents.
+
+    Example: agency run digest reports/ --max-cost 5
+    """
+    from agency.cli import following, projections
+    from agency.cli.session import session
+    from agency.jobs import submit
+    from agency.jobs.export import Export, check_writable
+    from agency.jobs.files import RESULTS, list_files
+    from agency.jobs.setup import freeze
+    from agency.settings import load_settings
+    from agency.teams.load import load_team
+
+    if sample and detach:
+        raise AgencyError("--sample waits for its inputs, so it does not go with --detach.")
+    settings, chosen = load_settings(), load_team(team, template)
+    files = list_files(inputs or [], out)
+    ceilings = options.ceilings(
+        (max_tokens, max_cost), (max_input_tokens, max_input_cost), (max_card_tokens, max_card_cost)
+    )
+    if estimate:
+        projections.estimate(settings, chosen, goal, files, as_json)
+        return
+    check_writable(out or RESULTS)
+
+    with session(settings, workers=True, keep=detach) as on:
+        setup = freeze(chosen, on.system.settings, goal, ceilings)
+        job = submit.create(on.system, setup, files, goal, out)
+        with following.interruptible(on, job):
+            models = ", ".join(dict.fromkeys(setup.models[a].name for a in setup.casting.values()))
+            say(f"{job.id}: {chosen.name} on {len(files):,} input(s), with {models}.")
+            if detach:
+                following.leave_running(on, job, as_json)
+                return
+            export = Export(on.system, job)
+            if sample and sample < len(files):
+                projected = projections.sample(on, job, export, files, sample)
+                following.finish(on, job, export, as_json, projected)
+            following.follow(on, job, export)
+            following.finish(on, job, export, as_json)
+
+
+@app.command()
+def wait(job_id: options.JobName, out: options.Out = None, as_json: options.AsJson = False) -> None:
+    """Follow a job, then write its results.
+
+    Example: agency wait job-270104-9f2c1a --out digests
+    """
+    from contextlib import ExitStack
+
+    from agency.cli import following
+    from agency.cli.session import session
+    from agency.jobs import control
+    from agency.jobs.export import Export
+
+    with ExitStack() as sessions:
+        on = sessions.enter_context(session())
+        job, summary = on.job(job_id), on.summary(job_id)
+        interrupted = summary.pause_code == following.INTERRUPTED
+        if summary.state == "running" or interrupted or summary.in_flight:
+            on = sessions.enter_context(on.with_workers(job))
+        export = Export(on.system, job, out)
+        with following.interruptible(on, job, watching=not interrupted):
+            if interrupted:
+                job = control.resume(on.system, job, {}, {})
+            following.follow(on, job, export)
+            following.finish(on, job, export, as_json)

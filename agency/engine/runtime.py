@@ -1,0 +1,181 @@
+"""A worker process's engine. Celery's threads hand their bundles to its one event loop."""
+
+import asyncio
+import gc
+import logging
+import secrets
+import socket
+import time
+from collections.abc import Coroutine, Sequence
+from threading import Thread
+from typing import Any, TypeVar
+
+import uvloop
+from celery import Celery
+from sqlalchemy import Connection
+
+from agency.engine import saving
+from agency.engine.batching import Batcher, in_transactions
+from agency.engine.calling import Caller
+from agency.engine.dispatch import dispatch
+from agency.engine.saving import Turn
+from agency.engine.sweep import sweep
+from agency.engine.turns import Turns, internal_error
+from agency.settings import Settings
+from agency.store import cards, jobs, recovery
+from agency.store.cards import Claim, Ready
+from agency.store.database import connect
+from agency.teams.team import Kind
+
+T = TypeVar("T")
+
+PULSE_SECONDS = 0.5
+LINGER_SHARE = 0.2
+SHORTEST_LINGER, LONGEST_LINGER = 0.1, 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Runtime:
+    def __init__(self, settings: Settings, app: Celery) -> None:
+        self.database = connect(settings.services()[0])
+        self._settings = settings
+        self._app = app
+        self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+        self._loop = uvloop.new_event_loop()
+        self._claims = in_transactions(self.database, self._claim)
+        self._saves = in_transactions(self.database, saving.save)
+        self._outbox = Batcher(self._send)
+        self._held: dict[tuple[int, int], float] = {}
+        """By card and fence, when the lease was last renewed."""
+        self._open_bundles = 0
+
+    def start(self) -> None:
+        Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
+        self._wait(self._start())
+        gc.freeze()
+
+    def run(self, kind: Kind, ids: list[int], then: Kind | None = None) -> list[int]:
+        """Take a turn on each card. Returns the cards that are now ready for `then`."""
+        return self._wait(self._bundle(kind, ids, then)) if ids else []
+
+    def drain(self) -> None:
+        """Start no more calls. Those in flight are finished and saved."""
+        self._loop.call_soon_threadsafe(self._caller.drain)
+
+    def stop(self) -> None:
+        self._wait(self._stop())
+        with self.database.begin() as db:
+            recovery.forget_workers(db, self._name)
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _start(self) -> None:
+        self._caller = Caller(self._settings, self.database)
+        self._turns = Turns(self._settings, self.database, self._caller)
+        self._pulse = asyncio.create_task(self._keep_pulse())
+
+    async def _stop(self) -> None:
+        self._pulse.cancel()
+        await self._outbox.flush()
+        await self._caller.close()
+        self._turns.close()
+
+    async def _bundle(self, kind: Kind, ids: list[int], then: Kind | None) -> list[int]:
+        """The canvas carries finished cards on together, unless a straggler holds them too long."""
+        began = time.monotonic()
+        finished: list[Ready] = []
+        timer: asyncio.TimerHandle | None = None
+
+        def move_on() -> None:
+            self._outbox.submit(finished[:])
+            finished.clear()
+
+        async def take_turn(claim: Claim) -> None:
+            nonlocal timer
+            ready = await self._take_turn(claim)
+            if others := [card for card in ready if card.kind != then]:
+                self._outbox.submit(others)
+            if len(others) < len(ready) and not finished:
+                linger = (time.monotonic() - began) * LINGER_SHARE
+                linger = min(max(linger, SHORTEST_LINGER), LONGEST_LINGER)
+                timer = self._loop.call_later(linger, move_on)
+            finished.extend(card for card in ready if card.kind == then)
+
+        self._open_bundles += 1
+        try:
+            await asyncio.gather(*map(take_turn, await self._claims.submit((kind, ids))))
+        finally:
+            self._open_bundles -= 1
+            if timer:
+                timer.cancel()
+        return [card.id for card in finished]
+
+    async def _take_turn(self, claim: Claim) -> list[Ready]:
+        lease = (claim.card.id, claim.fence)
+        self._held[lease] = time.monotonic()
+        try:
+            turn = await self._turns.take(claim)
+            try:
+                return await self._saves.submit(turn)
+            except Exception as error:
+                return await self._saves.submit(
+                    Turn(claim, internal_error(claim, error), turn.call)
+                )
+        finally:
+            del self._held[lease]
+
+    def _claim(
+        self, db: Connection, bundles: Sequence[tuple[Kind, list[int]]]
+    ) -> list[list[Claim]]:
+        wanted = {(card_id, kind): None for kind, ids in bundles for card_id in ids}
+        claims = cards.claim(db, list(wanted), self._settings.lease_seconds)
+        won = {(claim.card.id, claim.card.kind): claim for claim in claims}
+        return [
+            [claim for card_id in ids if (claim := won.pop((card_id, kind), None))]
+            for kind, ids in bundles
+        ]
+
+    def _send(self, batches: Sequence[list[Ready]]) -> list[None]:
+        dispatch(self._app, (card for batch in batches for card in batch), self._settings.slots)
+        return [None] * len(batches)
+
+    async def _keep_pulse(self) -> None:
+        """Renew leases, notice stopped jobs, and sweep, so that any one worker is enough."""
+        lease = self._settings.lease_seconds
+        last_pulse = unbroken_since = time.time()
+        while True:
+            now = time.monotonic()
+            aging = [held for held, at in self._held.items() if now - at > lease / 3]
+            waiting = self._caller.waiting_jobs()
+            try:
+                running = await asyncio.to_thread(self._renew, aging)
+                self._held.update({held: now for held in aging if held in self._held})
+                self._caller.interrupt(waiting - running)
+                # After an outage, the others get one lease in which to renew theirs.
+                if time.time() - last_pulse > lease / 3:
+                    unbroken_since = time.time()
+                last_pulse = time.time()
+                ready = await asyncio.to_thread(
+                    sweep,
+                    self.database,
+                    lease,
+                    take_back=last_pulse - unbroken_since >= lease,
+                    # With no thread to spare, unclaimed cards may simply be queued.
+                    resend=self._open_bundles < self._app.conf.worker_concurrency,
+                )
+                if ready:
+                    self._outbox.submit(ready)
+            except Exception as error:
+                log.warning("The sweep will try again: %s", error)
+            await asyncio.sleep(PULSE_SECONDS)
+
+    def _renew(self, held: list[tuple[int, int]]) -> set[str]:
+        """Returns the jobs that are running."""
+        settings = self._settings
+        with self.database.begin() as db:
+            recovery.report_alive(db, self._name, settings.slots, settings.lease_seconds)
+            if held:
+                cards.renew(db, held, settings.lease_seconds)
+            return {job.id for job in jobs.running(db)}

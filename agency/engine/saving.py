@@ -1,0 +1,69 @@
+"""Save finished turns: each reply, its cost and its card's change in one transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from sqlalchemy import Connection
+
+from agency.flow.advance import advance, ids_needed
+from agency.flow.change import Change
+from agency.flow.outcomes import Halted, Outcome
+from agency.flow.records import Entry
+from agency.store import cards, commit, jobs, ledger
+from agency.store.cards import Claim, Ready
+from agency.store.ledger import Settlement
+
+
+@dataclass(slots=True)
+class Turn:
+    claim: Claim
+    outcome: Outcome | None
+    """None gives the card back unchanged."""
+    call: Settlement | None = None
+    entries: list[Entry] = field(default_factory=list)
+
+
+def save(db: Connection, turns: Sequence[Turn]) -> list[list[Ready]]:
+    """Returns the cards that became ready, each with a turn of its own input if there is one."""
+    current = cards.lock(db, [turn.claim.card.id for turn in turns])
+    accepted, released, calls = [], [], []
+    for turn in turns:
+        claim, call = turn.claim, turn.call
+        if turn.outcome and current.get(claim.card.id) == (claim.fence, claim.card.version):
+            accepted.append(turn)
+        else:
+            released.append((claim.card.id, claim.fence))
+            if call and call.status == "ok":
+                call = replace(call, status="late")
+        if call:
+            calls.append(call)
+    if released:
+        cards.release(db, released)
+
+    ready: defaultdict[int, list[Ready]] = defaultdict(list)
+    accepted.sort(key=lambda turn: turn.claim.job.id)
+    for _, of_one_job in groupby(accepted, lambda turn: turn.claim.job.id):
+        for card in _advance(db, list(of_one_job)):
+            ready[card.input_id].append(card)
+    if calls:
+        ledger.settle(db, calls)
+
+    answers = [ready.pop(turn.claim.card.input_id, []) for turn in turns]
+    answers[0] += [card for admitted in ready.values() for card in admitted]
+    return answers
+
+
+def _advance(db: Connection, turns: list[Turn]) -> list[Ready]:
+    job = turns[0].claim.job
+    ids = cards.new_ids(db, sum(ids_needed(turn.outcome) for turn in turns))
+    change = Change(job.setup.team, iter(ids))
+    for turn in turns:
+        assert turn.outcome
+        advance(change, turn.claim.card, turn.outcome, turn.claim.needs)
+        change.entries += turn.entries
+    ready = commit.apply(db, job, change, ends_lease=True)
+    if halt := next((turn.outcome for turn in turns if isinstance(turn.outcome, Halted)), None):
+        jobs.pause(db, job.id, "account", halt.reason)
+    return ready

@@ -1,0 +1,75 @@
+"""Recovery. It reads only Postgres, and running it twice does no harm."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from sqlalchemy import Connection, Engine
+
+from agency.flow.advance import advance
+from agency.flow.change import Change
+from agency.flow.outcomes import Failed, Outcome, Parked
+from agency.store import cards, commit, inputs, jobs, ledger, recovery
+from agency.store.cards import Ready
+from agency.store.recovery import Sighting, Situation
+
+SUSPECTS_AT_ONCE = {2: 32, 3: 1}
+"""By the crashes that a card has been through in a row: how many such cards may be out."""
+FATAL_CRASHES = 4
+
+
+def sweep(database: Engine, lease: float, *, take_back: bool, resend: bool) -> list[Ready]:
+    """Returns the cards to dispatch.
+
+    `take_back` ends leases that have run out. `resend` sends unclaimed cards again.
+    """
+    with database.begin() as db:
+        if not recovery.take_turn(db):
+            return []
+        seen = recovery.look(db, lease)
+        due = {Situation.UNSENT, Situation.UNCLAIMED} if resend else {Situation.UNSENT}
+        ready = recovery.stamp(db, ids) if (ids := to_send(seen, due)) else []
+        if take_back:
+            if ids := [card.id for card in seen if card.situation is Situation.ABANDONED]:
+                recovery.take_back(db, ids)
+            ledger.give_up_lost(db)
+        running = jobs.running(db)
+
+    stuck = sorted((card for card in seen if _ending(card)), key=lambda card: card.job)
+    for job_id, of_one_job in groupby(stuck, lambda card: card.job):
+        with database.begin() as db:
+            ready += _end(db, job_id, list(of_one_job))
+    for job in running:
+        with database.begin() as db:
+            ready += inputs.admit(db, job)
+            if reason := recovery.starved_for(db, job.id):
+                jobs.pause(db, job.id, "ceiling", reason)
+    return ready
+
+
+def to_send(seen: Sequence[Sighting], due: set[Situation]) -> list[int]:
+    """Cards that outlived several crashes go out in ever smaller company, to find the cause."""
+    ids = [card.id for card in seen if card.situation in due and card.crashes < 2]
+    suspects = [card for card in seen if card.crashes in SUSPECTS_AT_ONCE]
+    if not any(card.situation in (Situation.OUT, Situation.ABANDONED) for card in suspects):
+        waiting = [card for card in suspects if card.situation in due]
+        fewest = min((card.crashes for card in waiting), default=2)
+        ids += [card.id for card in waiting if card.crashes == fewest][: SUSPECTS_AT_ONCE[fewest]]
+    return ids
+
+
+def _ending(card: Sighting) -> Outcome | None:
+    if card.crashes >= FATAL_CRASHES:
+        return Failed("kills_worker", f"Its worker died {card.crashes} times in a row.")
+    if card.situation is Situation.OVERDUE:
+        return Parked("deadline", "It was not finished by its deadline.")
+    return None
+
+
+def _end(db: Connection, job_id: str, stuck: list[Sighting]) -> list[Ready]:
+    job = jobs.load(db, job_id)
+    endings = {card.id: _ending(card) for card in stuck}
+    change = Change(job.setup.team)
+    for card in cards.load(db, cards.lock(db, endings)):
+        if card.wait is not None and (ending := endings[card.id]):
+            advance(change, card, ending)
+    return commit.apply(db, job, change)

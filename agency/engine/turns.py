@@ -1,0 +1,82 @@
+"""One turn on one card: prepare, have the call made if one is needed, and conclude."""
+
+import logging
+
+from cachetools import LRUCache
+from sqlalchemy import Engine
+
+from agency.documents import Unreadable
+from agency.engine.calling import Call, Caller
+from agency.engine.library import Library
+from agency.engine.saving import Turn
+from agency.engine.setbacks import Setbacks
+from agency.flow.outcomes import Failed, Malformed
+from agency.models.request import CallFailed, Reply
+from agency.roles import kinds
+from agency.roles.brief import Ask, Brief
+from agency.roles.cast import Cast
+from agency.settings import Settings
+from agency.store.cards import Claim
+from agency.store.jobs import Job
+from agency.store.ledger import Paid
+
+log = logging.getLogger(__name__)
+
+
+class Turns:
+    def __init__(self, settings: Settings, database: Engine, caller: Caller) -> None:
+        self._caller = caller
+        self._library = Library(database)
+        self._setbacks = Setbacks(settings.retry_seconds)
+        self._casts = LRUCache[str, Cast](64)
+
+    async def take(self, claim: Claim) -> Turn:
+        turn = Turn(claim, None)
+        try:
+            await self._fill_in(turn)
+        except Unreadable as error:
+            turn.outcome = Failed(error.code, error.message)
+        except Exception as error:
+            turn.outcome = internal_error(claim, error)
+        return turn
+
+    def close(self) -> None:
+        self._library.close()
+
+    async def _fill_in(self, turn: Turn) -> None:
+        claim, card = turn.claim, turn.claim.card
+        cast = self._cast(claim.job)
+        source = await self._library.source(claim.document_id, claim.input_name)
+        ask = kinds.prepare(Brief(card, cast, source, claim.needs, claim.entries))
+        if not isinstance(ask, Ask):
+            turn.outcome = ask
+            return
+
+        model, window = cast.model_for(card), cast.room(card).window
+        request = cast.request(card, source.render(ask.prompt))
+        answer, turn.call = await self._caller.make(Call(claim, model, request, ask.prompt))
+        match answer:
+            case Reply(text=text, cut_off=cut_off):
+                self._setbacks.answered(model)
+                turn.outcome, turn.entries = kinds.conclude(card, ask, request, text, cut_off)
+                if turn.call and isinstance(turn.outcome, Malformed):
+                    turn.call.status, turn.call.error = "bad_reply", turn.outcome.reason
+            case Paid(reply=text):
+                turn.outcome, turn.entries = kinds.conclude(card, ask, request, text)
+            case CallFailed():
+                turn.outcome = self._setbacks.of(answer, card, model, request, window)
+                if answer.context_tokens:
+                    cast.learn_window(model, answer.context_tokens)
+            case _:
+                turn.outcome = answer
+
+    def _cast(self, job: Job) -> Cast:
+        cast = self._casts.get(job.id)
+        if not cast or cast.setup is not job.setup:
+            cast = self._casts[job.id] = Cast(job.setup)
+        return cast
+
+
+def internal_error(claim: Claim, error: Exception) -> Failed:
+    log.error("%s failed", claim.card.name, exc_info=error)
+    return Failed("internal_error", f"{type(error).__name__} in Agency; see the worker's log.")

@@ -1,0 +1,121 @@
+"""A human's answer to a card, and the work that has to be done again because of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agency.errors import AgencyError
+from agency.flow.cards import URGENT, Card, State
+from agency.flow.change import Change, clear_setbacks
+from agency.flow.notes import Comment, Note, Point
+from agency.flow.records import Entry
+from agency.teams.team import USER, Kind, MessageType
+
+
+@dataclass(frozen=True)
+class Approve:
+    """Accept the result as it stands. A card with no result is tried again."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Reject:
+    comment: str
+
+
+@dataclass(frozen=True)
+class Skip:
+    pass
+
+
+@dataclass(frozen=True)
+class Retry:
+    pass
+
+
+Answer = Approve | Edit | Reject | Skip | Retry
+
+
+def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) -> None:
+    """`others` are all the cards of the same input."""
+    if card.kind == Kind.PLANNER and isinstance(given, Edit):
+        raise AgencyError(f"{card.name} is a plan, which has no points to edit.")
+    if card.kind == Kind.PLANNER and card.state == State.PASSED and given != Approve():
+        raise AgencyError(f"{card.name} only reports unread content. Approve it, or fix the file.")
+    waiting = card.state == State.WAITING_HUMAN
+    if waiting and (given == Retry() or (given == Approve() and not card.result)):
+        try_again(change, card)
+        return
+
+    before, card = card, change.edit(card)
+    clear_setbacks(card)
+    card.best, card.comments, card.priority = None, [], URGENT
+    change.hand_to(card, card.role)
+    verdict = type(given).__name__.lower()
+    match given:
+        case Approve():
+            card.result = card.result and card.result.approved()
+            change.decide(card, State.PASSED, "A human approved it.")
+        case Edit(points):
+            card.result = Note(
+                points, "A human wrote it.", gaps=card.result.gaps if card.result else []
+            )
+            change.decide(card, State.PASSED, "A human edited it.")
+        case Skip():
+            card.code, card.reason = "skipped", "A human skipped it."
+            change.decide(card, State.FAILED, card.reason)
+        case Reject(comment):
+            card.round, card.comments = 1, [Comment(USER, comment)]
+            change.entries.append(Entry(card.id, "card", USER, comment))
+            change.decide(card, State.REOPENED, f"A human rejected it: {comment}", wait=0)
+        case Retry():
+            card.round, card.result = 1, None
+            change.decide(card, State.REOPENED, "A human asked for another try.", wait=0)
+    change.send(card, MessageType.REVIEW, USER, card.role, verdict=verdict, comments=card.comments)
+    if card.state != State.PASSED or card.result != before.result:
+        for dependant in dependants(card, others):
+            start_over(change, dependant, f"{card.name}, which it depends on, has changed.")
+
+
+def try_again(change: Change, card: Card) -> None:
+    """Go on with a card that stopped, from the turn at which it stopped."""
+    card = change.edit(card)
+    clear_setbacks(card)
+    in_review = card.kind == Kind.REVIEWER and card.state == State.WAITING_HUMAN
+    if not in_review:
+        change.hand_to(card, card.role)
+    state = State.IN_REVIEW if in_review else State.REOPENED
+    change.decide(card, state, "A human asked for another try.", wait=0)
+
+
+def start_over(change: Change, card: Card, reason: str) -> None:
+    """Discard a card's work. It runs again once its dependencies have ended."""
+    card = change.edit(card)
+    clear_setbacks(card)
+    card.result, card.best, card.comments, card.round = None, None, [], 1
+    change.hand_to(card, card.role)
+    change.decide(card, card.state if card.state == State.UNASSIGNED else State.REOPENED, reason)
+
+
+def retry_failed(change: Change, cards: Sequence[Card]) -> None:
+    """Run an input's failed cards again, each after the failed cards that it depends on."""
+    failed = {card.id: card for card in cards if card.state == State.FAILED}
+    for card in failed.values():
+        if failed.keys() & card.needs:
+            start_over(change, card, "The cards that it depends on are being tried again.")
+        else:
+            try_again(change, card)
+
+
+def dependants(card: Card, others: Sequence[Card]) -> list[Card]:
+    """The cards that depend on this one, directly or not, apart from those a human skipped."""
+    found: list[Card] = []
+    reached, left = {card.id}, [other for other in others if other.code != "skipped"]
+    while fresh := [other for other in left if reached.intersection(other.needs)]:
+        found += fresh
+        reached = {other.id for other in fresh}
+        left = [other for other in left if other.id not in reached]
+    return found

@@ -1,0 +1,1 @@
+"""What users do with jobs, whichever way they come in."""

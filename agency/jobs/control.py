@@ -1,0 +1,105 @@
+"""Pause, resume, cancel and retry."""
+
+from collections.abc import Iterator, Mapping
+
+from sqlalchemy import Connection
+
+from agency.errors import AgencyError
+from agency.flow import answers
+from agency.flow.budget import Ceiling, Ceilings, month_ceiling
+from agency.flow.change import Change
+from agency.jobs import inbox
+from agency.jobs.setup import check_prices, corrected
+from agency.jobs.system import System
+from agency.settings import Endpoint
+from agency.store import cards, commit, inputs, jobs, recovery
+from agency.store.cards import Ready
+from agency.store.inputs import Input
+from agency.store.jobs import Job
+from agency.teams.team import Kind
+
+PAGE = 500
+
+
+def pause(system: System, job_id: str, code: str = "asked", why: str = "You paused it.") -> None:
+    system.do(jobs.pause, job_id, code, why)
+
+
+def resume(system: System, job: Job, ceilings: Ceilings, endpoints: Mapping[str, Endpoint]) -> Job:
+    """Go on under new ceilings. `endpoints` correct the job's models of the same alias."""
+    _refuse_cancelled(system, job)
+    merged = dict(job.setup.ceilings)
+    for scope, new in (month_ceiling(system.settings) | ceilings).items():
+        old = merged.get(scope, new)
+        merged[scope] = Ceiling(tokens=new.tokens or old.tokens, cost=new.cost or old.cost)
+    models = {
+        alias: corrected(model, endpoints[alias]) if alias in endpoints else model
+        for alias, model in job.setup.models.items()
+    }
+    job = Job(job.id, job.setup.model_copy(update={"ceilings": merged, "models": models}))
+    check_prices(job.setup)
+
+    def go_on(db: Connection) -> None:
+        recovery.wake(db, job.id)
+        jobs.revise(db, job)
+        jobs.leave_pause(db, job.id, "running")
+
+    system.do(go_on)
+    if ceilings.keys() & {"input", "card"}:
+        parked = [
+            item.card.id for item in inbox.items(system, job.id) if item.card.code == "ceiling"
+        ]
+        inbox.answer(system, parked, answers.Retry())
+    return job
+
+
+def cancel(system: System, job_id: str) -> None:
+    # The pause stops new calls at once, however long it takes to end a huge job's inputs.
+    pause(system, job_id, "asked", "It was being cancelled.")
+
+    def end(db: Connection) -> None:
+        cancelled = inputs.cancel(db, job_id)
+        jobs.leave_pause(db, job_id, "cancelled")
+        jobs.tally(db, job_id, cancelled)
+
+    system.do(end)
+
+
+def retry(system: System, job: Job) -> int:
+    """Reopen the failed inputs, and return how many. The caller then sends their files."""
+    _refuse_cancelled(system, job)
+    count = 0
+    for failed in _failed_inputs(system, job):
+        system.dispatch(system.do(_reopen, job, failed))
+        count += len(failed)
+    return count
+
+
+def _failed_inputs(system: System, job: Job) -> Iterator[list[Input]]:
+    after = -1
+    while failed := system.do(inputs.page, job.id, after, PAGE, "failed"):
+        after = failed[-1].position
+        yield failed
+
+
+def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
+    inputs.lock(db, [each.id for each in failed])
+    change = Change(job.setup.team)
+    planned, afresh = [], []
+    for each in failed:
+        own = cards.of_inputs(db, [each.id])
+        # Nothing rests on a file that never got a plan, and the user may have mended it since.
+        if all(card.kind == Kind.PLANNER for card in own):
+            afresh.append(each.id)
+        else:
+            planned.append(each.id)
+            answers.retry_failed(change, own)
+    reopened = inputs.reopen(db, planned)
+    reopened.update(inputs.reopen(db, afresh, afresh=True))
+    jobs.tally(db, job.id, reopened)
+    return commit.apply(db, job, change)
+
+
+def _refuse_cancelled(system: System, job: Job) -> None:
+    if system.do(jobs.summary, job.id).state == "cancelled":
+        raise AgencyError(f"{job.id} was cancelled. Start a new job with `agency run`.")

@@ -1,0 +1,98 @@
+"""Write a job's results to a folder: a note for each input, and `results.jsonl`."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import orjson
+
+from agency.errors import AgencyError
+from agency.jobs import markdown, results
+from agency.jobs.results import Result
+from agency.jobs.system import System
+from agency.store import inputs, jobs
+from agency.store.inputs import Input
+from agency.store.jobs import Folders, Job
+
+PAGE = 100
+LONGEST_NAME = 250
+COMMIT_LAG = timedelta(seconds=1)
+"""An input's end may be committed this long after a later one's."""
+
+
+def note_path(folders: Folders, source: Path) -> Path:
+    """The source's suffix stays in the name, so that a.pdf and a.docx do not share a note."""
+    path = folders.out / source.relative_to(folders.root)
+    name = os.fsencode(path.name)
+    if len(name) > LONGEST_NAME:
+        return path.with_name(f"{path.name[:50]}-{hashlib.sha256(name).hexdigest()[:8]}.md")
+    return path.with_name(f"{path.name}.md")
+
+
+def check_writable(out: Path) -> None:
+    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        raise AgencyError(f"Cannot write to {out}: {existing} is not a folder open to you.")
+
+
+class Export:
+    def __init__(self, system: System, job: Job, out: Path | None = None) -> None:
+        self._system = system
+        self._job = job
+        stored = system.do(jobs.folders, job.id)
+        self.folders = Folders(stored.root, out.absolute() if out else stored.out)
+        check_writable(self.folders.out)
+        self._newest = datetime.fromtimestamp(0, UTC)
+        self._recent: dict[int, datetime] = {}
+
+    def news(self) -> Iterator[Result]:
+        """Write the notes of the inputs that have ended since the last time."""
+        cursor = (self._newest - COMMIT_LAG, 0)
+        self._recent = {id: at for id, at in self._recent.items() if at >= cursor[0]}
+        while ended := self._system.do(inputs.ended_since, self._job.id, cursor, 10 * PAGE):
+            cursor = ended[-1][0], ended[-1][1].id
+            self._newest = max(self._newest, cursor[0])
+            fresh = [each for at, each in ended if self._recent.get(each.id) != at]
+            self._recent.update((each.id, at) for at, each in ended)
+            for start in range(0, len(fresh), PAGE):
+                yield from self._write_notes(fresh[start : start + PAGE])
+            if len(ended) < 10 * PAGE:
+                return
+
+    def everything(self) -> None:
+        out = self.folders.out
+        draft = out / f".results.{os.getpid()}.tmp"
+        with _explained():
+            out.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as lines:
+                after = -1
+                while listed := self._system.do(inputs.page, self._job.id, after, PAGE):
+                    after = listed[-1].position
+                    for result in self._write_notes(listed):
+                        lines.write(orjson.dumps(result.as_json()) + b"\n")
+            draft.replace(out / "results.jsonl")
+
+    def _write_notes(self, listed: Sequence[Input]) -> list[Result]:
+        team = self._job.setup.team
+        found = self._system.do(results.load, team, listed)
+        with _explained():
+            for result in found:
+                if result.sections:
+                    path = note_path(self.folders, result.input.path)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_text(markdown.render(team, result), "utf-8")
+        return found
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AgencyError(
+            f"Cannot write {error.filename or 'the results'}: {error.strerror}. They are safe in "
+            "the database: `agency export JOB --out DIR` writes them elsewhere."
+        ) from None

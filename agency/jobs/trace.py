@@ -1,0 +1,47 @@
+"""One card's story, from the flow's decisions, the messages and the calls."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from agency.flow.cards import card_name
+from agency.roles.source import Source
+from agency.store import cards, documents, history, jobs
+
+_EVENTS = {"calls": "call", "messages": "message", "blackboard": "note", "decisions": "decision"}
+
+
+def trace(db: Connection, card_id: int) -> dict[str, Any]:
+    place = history.place(db, card_id)
+    [card] = cards.load(db, [card_id])
+    logs = history.logs(db, card_id)
+    document = documents.read(db, place.document) if logs["calls"] else None
+    source = document and Source(document)
+    instructions = jobs.load(db, place.job).setup.instructions
+    for call in logs["calls"]:
+        call["system"] = instructions[call["role"]]
+        call["prompt"] = source.render(call["prompt"]) if source else None
+
+    unshown = ("card", "id", "job", "key")
+    events = [
+        {"event": event} | {key: value for key, value in record.items() if key not in unshown}
+        for log, event in _EVENTS.items()
+        for record in logs[log]
+    ]
+    return {
+        "card": card.name,
+        "job": place.job,
+        "input": place.input,
+        "step": card.step,
+        "role": card.role,
+        "state": card.state,
+        "version": card.version,
+        "round": card.round,
+        "priority": card.priority,
+        "deadline": history.deadline(db, card_id),
+        "goal": card.goal,
+        "criteria": card.criteria,
+        "needs": [card_name(need) for need in card.needs],
+        "reason": card.reason,
+        "events": sorted(events, key=lambda event: event["at"]),
+    }

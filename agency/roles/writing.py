@@ -1,0 +1,64 @@
+"""What workers and aggregators share: reading cited points, checking them, and rework."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from agency.checks import unsupported
+from agency.flow.notes import Comment, Point
+from agency.roles.brief import Brief, one_line
+from agency.teams.team import CODE, Team
+
+_MARKS = re.compile(r"^\[\d+\] | \[\d+(, ?\d+)*\](?=[.。]?$)")
+"""Line numbers that a model copied to the start or the end of its text."""
+
+
+def items(team: Team, reply: dict[str, Any], lines: int) -> Iterator[tuple[str, str, list[int]]]:
+    """Each item's section, text and cited lines (from 0), without blanks or repeats."""
+    for section in team.sections:
+        seen = {""}
+        for item in reply[section]:
+            if (text := _MARKS.sub("", one_line(item["text"]))) not in seen:
+                seen.add(text)
+                yield section, text, sorted({int(n) - 1 for n in item["cites"] if n <= lines})
+
+
+def faults(brief: Brief, points: Sequence[Point], shown: Sequence[str]) -> list[Comment]:
+    """What code can find wrong. `shown` holds the numbered lines that the author could cite."""
+    found = []
+    for index, point in enumerate(points):
+        if not point.spans:
+            found.append(Comment(CODE, f"It cites none of the lines 1 to {len(shown)}.", index))
+        elif missing := unsupported(point.text, brief.source.quotes(point.spans)):
+            found.append(Comment(CODE, " ".join(_not_found(m, shown) for m in missing), index))
+    for name, section in brief.cast.team.sections.items():
+        if sum(point.section == name for point in points) < section.least:
+            found.append(Comment(CODE, f'"{name}" needs {section.least} or more items.'))
+    return found
+
+
+def _not_found(fact: str, shown: Sequence[str]) -> str:
+    elsewhere = any(fact in line for line in shown)
+    return f'"{fact}" is not in {"the passage cited" if elsewhere else "the source"}.'
+
+
+def rework(brief: Brief, first_line: int | None = None) -> str:
+    """The last draft with the comments on it. `first_line` is the span that is numbered 1."""
+    card = brief.card
+    if not card.comments:
+        return ""
+    lines = [f"This is round {card.round}. Your last draft:"]
+    for index, point in enumerate(card.result.points if card.result else ()):
+        if first_line is None and point.doubt:
+            continue  # A merge only carries these along.
+        cites = (
+            "" if first_line is None else f" (cites {[s - first_line + 1 for s in point.spans]})"
+        )
+        lines.append(f"- {point.section}{cites}: {point.text}")
+        lines += [f"  FIX: {each.text}" for each in card.comments if each.point == index]
+    lines += [f"FIX: {each.text}" for each in card.comments if each.point is None]
+    lines.append(
+        "Write it all again. Keep what is sound. "
+        "Correct each item marked FIX, cite the lines that bear it out, or leave it out."
+    )
+    return "\n".join(lines)

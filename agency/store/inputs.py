@@ -1,0 +1,234 @@
+"""Inputs: listed at submission, admitted through a window, and closed when nothing can run."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection
+
+from agency.flow.advance import begin
+from agency.flow.answers import try_again
+from agency.flow.cards import NORMAL, URGENT
+from agency.flow.change import Change
+from agency.store import cards
+from agency.store.cards import Ready
+from agency.store.database import column, execute, query, to_json
+from agency.store.jobs import Job
+
+URGENT_INPUTS = 16
+"""A job's first inputs overtake others' in the queues, so that a small job never waits long."""
+
+
+class Input(NamedTuple):
+    id: int
+    position: int
+    name: str
+    raw_path: bytes
+    document: str | None
+    status: str
+    error: dict[str, str] | None
+
+    @property
+    def path(self) -> Path:
+        return Path(os.fsdecode(self.raw_path))
+
+
+_FIELDS = "id, position, name, path, document, status, error"
+
+
+def add(db: Connection, job_id: str, files: Sequence[tuple[str, Path]]) -> None:
+    execute(
+        db,
+        """
+        INSERT INTO inputs (job, position, name, path)
+        SELECT :job, position - 1, name, path
+        FROM unnest(CAST(:names AS text[]), CAST(:paths AS bytea[]))
+            WITH ORDINALITY AS listed (name, path, position)
+        """,
+        job=job_id,
+        names=[name for name, _ in files],
+        paths=[os.fsencode(path) for _, path in files],
+    )
+
+
+def attach(db: Connection, documents: Mapping[int, str], errors: Mapping[int, object]) -> int:
+    """Give waiting inputs their documents, or their errors. Returns how many failed."""
+    lock(db, [*documents, *errors])
+    rows = [{"id": id, "document": document} for id, document in documents.items()]
+    rows += [{"id": id, "error": error} for id, error in errors.items()]
+    statuses = column(
+        db,
+        """
+        UPDATE inputs i SET document = r.document, error = r.error,
+            status = CASE WHEN r.error IS NULL THEN 'pending' ELSE 'failed' END,
+            ended_at = CASE WHEN r.error IS NOT NULL THEN clock_timestamp() END
+        FROM json_to_recordset(:rows) r (id bigint, document text, error json)
+        WHERE i.id = r.id AND i.status = 'pending' AND i.document IS NULL
+        RETURNING i.status
+        """,
+        rows=to_json(rows),
+    )
+    return statuses.count("failed")
+
+
+def lock(db: Connection, ids: Collection[int]) -> None:
+    execute(
+        db, "SELECT FROM inputs WHERE id = ANY(:ids) ORDER BY id FOR NO KEY UPDATE", ids=list(ids)
+    )
+
+
+def admit(db: Connection, job: Job) -> list[Ready]:
+    """Open waiting inputs until the job has two running for every slot there is.
+
+    It waits until an eighth of the window is free, so that busy jobs travel in full bundles.
+    """
+    admitted = query(
+        db,
+        """
+        WITH room AS (
+            SELECT size, size - (
+                SELECT count(*) FROM inputs WHERE job = :job AND status = 'running'
+            ) AS free
+            FROM (
+                SELECT 2 * coalesce(sum(slots), 1) AS size FROM workers WHERE alive_until > now()
+            ) slots
+            WHERE EXISTS (SELECT FROM jobs WHERE id = :job AND state = 'running')
+        )
+        UPDATE inputs SET status = 'running' WHERE id = ANY(ARRAY(
+            SELECT id FROM inputs WHERE job = :job AND status = 'pending' AND document IS NOT NULL
+            ORDER BY position LIMIT coalesce((SELECT free FROM room WHERE free > size / 8), 0)
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
+        RETURNING position, id, (SELECT id FROM cards WHERE input_id = inputs.id AND final)
+        """,
+        job=job.id,
+    )
+    if not admitted:
+        return []
+    change = Change(job.setup.team, iter(cards.new_ids(db, len(admitted))))
+    for position, input_id, earlier in sorted(map(tuple, admitted)):
+        if not earlier:
+            begin(change, input_id, URGENT if position < URGENT_INPUTS else NORMAL)
+    if retried := [earlier for *_, earlier in admitted if earlier]:
+        for card in cards.load(db, retried):
+            try_again(change, card)
+    return cards.write(db, change, ends_lease=False)
+
+
+def close(db: Connection, ids: Collection[int]) -> Counter[str]:
+    """Give a final status to those of the inputs in which no card can run any more."""
+    statuses = column(
+        db,
+        """
+        WITH closed AS (
+            UPDATE inputs i SET ended_at = clock_timestamp(), status = (
+                SELECT CASE
+                    WHEN bool_or(final AND state = 'failed') THEN 'failed'
+                    WHEN bool_or(state = 'waiting_human' OR state = 'passed' AND code IS NOT NULL)
+                        THEN 'needs_human'
+                    ELSE 'done' END
+                FROM cards WHERE input_id = i.id
+            )
+            WHERE id = ANY(:ids) AND status = 'running'
+                AND NOT EXISTS (SELECT FROM cards WHERE input_id = i.id AND due_at IS NOT NULL)
+            RETURNING id, status
+        ), delivered AS (
+            UPDATE cards SET state = 'done'
+            WHERE input_id = ANY(ARRAY(SELECT id FROM closed WHERE status = 'done'))
+                AND state = 'passed'
+        )
+        SELECT status FROM closed
+        """,
+        ids=list(ids),
+    )
+    return Counter(statuses)
+
+
+def reopen(db: Connection, ids: Collection[int], *, afresh: bool = False) -> Counter[str]:
+    """Take back the final status of locked inputs. Returns the change in the job's counts.
+
+    With `afresh`, they wait for their files to be sent again.
+    """
+    statuses = column(
+        db,
+        """
+        UPDATE inputs i SET ended_at = NULL, error = NULL,
+            status = CASE WHEN :afresh THEN 'pending' ELSE 'running' END,
+            document = CASE WHEN NOT :afresh THEN i.document END
+        FROM inputs old
+        WHERE i.id = ANY(:ids) AND old.id = i.id AND i.ended_at IS NOT NULL
+        RETURNING old.status
+        """,
+        ids=list(ids),
+        afresh=afresh,
+    )
+    return Counter({status: -count for status, count in Counter(statuses).items()})
+
+
+def cancel(db: Connection, job_id: str) -> Counter[str]:
+    """End the job's open inputs and their unfinished cards. Holders keep their leases."""
+    execute(
+        db,
+        "SELECT FROM inputs WHERE job = :job AND ended_at IS NULL ORDER BY id FOR NO KEY UPDATE",
+        job=job_id,
+    )
+    [count] = column(
+        db,
+        """
+        WITH cancelled AS (
+            UPDATE inputs SET status = 'cancelled', ended_at = clock_timestamp()
+            WHERE job = :job AND ended_at IS NULL RETURNING id
+        ), stopped AS (
+            UPDATE cards SET state = 'failed', code = 'cancelled', due_at = NULL, starved = false,
+                reason = 'The job was cancelled.', version = version + 1
+            WHERE input_id = ANY(ARRAY(SELECT id FROM cancelled))
+                AND state NOT IN ('passed', 'done', 'failed')
+        )
+        SELECT count(*) FROM cancelled
+        """,
+        job=job_id,
+    )
+    return Counter(cancelled=count)
+
+
+def page(
+    db: Connection,
+    job_id: str,
+    after: int,
+    most: int,
+    only: Literal["unsent", "failed"] | None = None,
+) -> list[Input]:
+    """The job's inputs in order, from after a position."""
+    condition = {
+        None: "true",
+        "unsent": "status = 'pending' AND document IS NULL",
+        "failed": "status = 'failed'",
+    }[only]
+    rows = query(
+        db,
+        f"SELECT {_FIELDS} FROM inputs WHERE job = :job AND position > :after AND {condition} "
+        "ORDER BY position LIMIT :most",
+        job=job_id,
+        after=after,
+        most=most,
+    )
+    return list(map(Input._make, rows))
+
+
+def ended_since(
+    db: Connection, job_id: str, since: tuple[datetime, int], most: int
+) -> list[tuple[datetime, Input]]:
+    rows = query(
+        db,
+        f"SELECT ended_at, {_FIELDS} FROM inputs "
+        "WHERE job = :job AND ended_at >= :at AND (ended_at, id) > (:at, :id) "
+        "ORDER BY ended_at, id LIMIT :most",
+        job=job_id,
+        at=since[0],
+        id=since[1],
+        most=most,
+    )
+    return [(row[0], Input._make(row[1:])) for row in rows]

@@ -1,0 +1,224 @@
+"""Jobs: what they froze at submission, their state, and their counts."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from threading import Lock
+
+from cachetools import LRUCache, cached
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from agency.errors import AgencyError
+from agency.flow.budget import Ceilings
+from agency.models.model import Model
+from agency.store.database import column, execute, query, to_json
+from agency.teams.team import USER, Team
+
+
+class Setup(BaseModel, frozen=True):
+    team: Team
+    models: dict[str, Model]
+    casting: dict[str, str]
+    """The alias of each role's model."""
+    instructions: dict[str, str]
+    """Each role's system prompt, which the ledger then need not repeat."""
+    ceilings: Ceilings
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    setup: Setup
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    team: str
+    state: str
+    pause_code: str | None
+    pause_reason: str | None
+    created_at: datetime
+    inputs: int
+    done: int
+    needs_human: int
+    failed: int
+    cancelled: int
+    calls: int
+    tokens: int
+    cost: float | None
+    in_flight: int
+
+    @property
+    def ended(self) -> int:
+        return self.done + self.needs_human + self.failed + self.cancelled
+
+
+@dataclass(frozen=True)
+class Folders:
+    root: Path
+    """The folder that holds every input. Results mirror what lies below it."""
+    out: Path
+
+
+def exists(db: Connection, job_id: str) -> bool:
+    return bool(column(db, "SELECT id FROM jobs WHERE id = :id", id=job_id))
+
+
+def create(
+    db: Connection, job: Job, folders: Folders, inputs: int, entries: dict[str, str]
+) -> None:
+    execute(
+        db,
+        "INSERT INTO jobs (id, setup, root, out, inputs) "
+        "VALUES (:id, :setup, :root, :out, :inputs)",
+        id=job.id,
+        setup=job.setup.model_dump_json(),
+        root=os.fsencode(folders.root),
+        out=os.fsencode(folders.out),
+        inputs=inputs,
+    )
+    execute(
+        db,
+        """
+        INSERT INTO blackboard (scope, job, author, key, value)
+        SELECT 'project', :job, :author, key, value FROM json_each_text(:entries)
+        """,
+        job=job.id,
+        author=USER,
+        entries=to_json(entries),
+    )
+
+
+def load(db: Connection, job_id: str) -> Job:
+    found = column(db, "SELECT setup FROM jobs WHERE id = :id", id=job_id)
+    if not found:
+        raise _no_such_job(job_id)
+    return Job(job_id, Setup.model_validate(found[0]))
+
+
+def folders(db: Connection, job_id: str) -> Folders:
+    [row] = query(db, "SELECT root, out FROM jobs WHERE id = :id", id=job_id)
+    return Folders(*(Path(os.fsdecode(path)) for path in row))
+
+
+@cached(LRUCache(64), key=lambda _, job_id, revision: (job_id, revision), lock=Lock())
+def at_revision(db: Connection, job_id: str, revision: int) -> Job:
+    return load(db, job_id)
+
+
+def running(db: Connection) -> list[Job]:
+    rows = query(db, "SELECT id, revision FROM jobs WHERE state = 'running' ORDER BY id")
+    return [at_revision(db, *row) for row in rows]
+
+
+def revise(db: Connection, job: Job) -> None:
+    execute(
+        db,
+        "UPDATE jobs SET setup = :setup, revision = revision + 1 WHERE id = :id",
+        id=job.id,
+        setup=job.setup.model_dump_json(),
+    )
+
+
+def pause(db: Connection, job_id: str, code: str, reason: str) -> None:
+    execute(
+        db,
+        """
+        UPDATE jobs SET state = 'paused', pause_code = :code, pause_reason = :reason
+        WHERE id = :id AND state = 'running'
+        """,
+        id=job_id,
+        code=code,
+        reason=reason,
+    )
+
+
+def leave_pause(db: Connection, job_id: str, state: str) -> None:
+    execute(
+        db,
+        """
+        UPDATE jobs SET state = :state, pause_code = NULL, pause_reason = NULL,
+            ended_at = CASE WHEN :state = 'cancelled' THEN now() END
+        WHERE id = :id AND state = 'paused'
+        """,
+        id=job_id,
+        state=state,
+    )
+
+
+def tally(db: Connection, job_id: str, statuses: Counter[str]) -> None:
+    """Count inputs that ended, or take back ones that reopened, and let the job's state follow."""
+    execute(
+        db,
+        """
+        UPDATE jobs SET done = done + :done, needs_human = needs_human + :needs_human,
+            failed = failed + :failed, cancelled = cancelled + :cancelled,
+            (state, pause_code, pause_reason, ended_at) = (
+                SELECT
+                    CASE WHEN state = 'cancelled' THEN state WHEN over THEN 'finished'
+                        WHEN state = 'finished' THEN 'running' ELSE state END,
+                    CASE WHEN NOT over THEN pause_code END,
+                    CASE WHEN NOT over THEN pause_reason END,
+                    CASE WHEN over THEN now() END
+                FROM (SELECT done + needs_human + failed + cancelled + :all = inputs AS over) t
+            )
+        WHERE id = :id
+        """,
+        id=job_id,
+        all=statuses.total(),
+        **{status: statuses[status] for status in ("done", "needs_human", "failed", "cancelled")},
+    )
+
+
+_SUMMARY = """
+    SELECT j.id, j.setup->'team'->>'name', state, pause_code, pause_reason, created_at,
+        inputs, done, needs_human, failed, cancelled, s.*
+    FROM jobs j, LATERAL (
+        SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(tokens), 0)::bigint,
+            CASE WHEN NOT EXISTS (
+                SELECT FROM json_each(j.setup->'models') WHERE value->>'price' IS NULL
+            ) THEN coalesce(sum(cost), 0)::float END,
+            coalesce(sum(held_calls), 0)::bigint
+        FROM spending WHERE job = j.id
+    ) s
+"""
+
+
+def summary(db: Connection, job_id: str) -> Summary:
+    rows = query(db, _SUMMARY + "WHERE j.id = :id", id=job_id)
+    if not rows:
+        raise _no_such_job(job_id)
+    return Summary(*rows[0])
+
+
+def recent(db: Connection, most: int) -> list[Summary]:
+    newest = "WHERE j.id IN (SELECT id FROM jobs ORDER BY created_at DESC LIMIT :most)"
+    rows = query(db, f"{_SUMMARY} {newest} ORDER BY created_at", most=most)
+    return [Summary(*row) for row in rows]
+
+
+def waiting_for(db: Connection, job_id: str) -> str | None:
+    """Why a running job is held up, if it is."""
+    [reason] = column(
+        db,
+        """
+        SELECT CASE WHEN NOT EXISTS (SELECT FROM workers WHERE alive_until > now())
+            THEN 'No worker is running.'
+            ELSE (
+                SELECT c.reason FROM inputs i JOIN cards c ON c.input_id = i.id
+                WHERE i.job = :id AND i.status = 'running'
+                    AND c.code IN ('provider_wait', 'transport_error')
+                LIMIT 1
+            ) END
+        """,
+        id=job_id,
+    )
+    return reason  # type: ignore[no-any-return]
+
+
+def _no_such_job(job_id: str) -> AgencyError:
+    return AgencyError(f"There is no job {job_id!r}. `agency status` lists the jobs.")

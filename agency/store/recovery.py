@@ -1,0 +1,157 @@
+"""What the sweep reads and writes: workers' signs of life, and cards that nobody is moving."""
+
+from collections.abc import Collection
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from agency.store.cards import Ready, as_ready
+from agency.store.database import column, execute, query
+
+
+class Situation(StrEnum):
+    ABANDONED = "abandoned"
+    """Its lease has run out."""
+    OUT = "out"
+    """Held by a worker, or on its way to one."""
+    OVERDUE = "overdue"
+    UNSENT = "unsent"
+    UNCLAIMED = "unclaimed"
+    """Sent more than a lease ago."""
+    LATER = "later"
+
+
+class Sighting(NamedTuple):
+    id: int
+    job: str
+    situation: Situation
+    crashes: int
+
+
+def report_alive(db: Connection, worker: str, slots: int, lease: float) -> None:
+    execute(
+        db,
+        """
+        INSERT INTO workers VALUES (:id, :slots, now() + :lease * interval '1 s')
+        ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until
+        """,
+        id=worker,
+        slots=slots,
+        lease=lease,
+    )
+
+
+def forget_workers(db: Connection, worker: str) -> None:
+    """Remove this worker's row, and those of workers long dead."""
+    execute(
+        db, "DELETE FROM workers WHERE id = :id OR alive_until < now() - interval '1 h'", id=worker
+    )
+
+
+def total_slots(db: Connection) -> int:
+    return sum(_slots(db))
+
+
+def worker_size(db: Connection) -> int:
+    """The slots of the smallest worker, or 0 if none is alive."""
+    return min(_slots(db), default=0)
+
+
+def _slots(db: Connection) -> list[int]:
+    return column(db, "SELECT slots FROM workers WHERE alive_until > now()")
+
+
+def take_turn(db: Connection) -> bool:
+    """Only one sweep runs at a time."""
+    return column(db, "SELECT pg_try_advisory_xact_lock(hashtext('agency.sweep'))") == [True]
+
+
+def look(db: Connection, lease: float) -> list[Sighting]:
+    """The running jobs' cards that need attention, and all that have outlived a crash."""
+    rows = query(
+        db,
+        """
+        SELECT * FROM (
+            SELECT c.id, j.id AS job, CASE
+                WHEN lease_until < now() THEN 'abandoned'
+                WHEN lease_until IS NOT NULL THEN 'out'
+                WHEN deadline <= now() THEN 'overdue'
+                WHEN due_at > now() THEN 'later'
+                WHEN sent_at IS NULL THEN 'unsent'
+                WHEN sent_at < now() - :lease * interval '1 s' THEN 'unclaimed'
+                ELSE 'out' END AS situation, crashes
+            FROM jobs j JOIN inputs i ON i.job = j.id JOIN cards c ON c.input_id = i.id
+            WHERE j.state = 'running' AND i.status = 'running'
+                AND due_at IS NOT NULL AND NOT starved
+        ) live WHERE situation NOT IN ('out', 'later') OR crashes > 0 ORDER BY id
+        """,
+        lease=lease,
+    )
+    return [Sighting(id, job, Situation(found), crashes) for id, job, found, crashes in rows]
+
+
+def take_back(db: Connection, ids: Collection[int]) -> None:
+    """End leases that ran out. The version stays, so a late holder's reply can still be used."""
+    execute(
+        db,
+        """
+        WITH taken AS (
+            UPDATE cards SET lease_until = NULL, sent_at = NULL, crashes = crashes + 1
+            WHERE id = ANY(ARRAY(
+                SELECT id FROM cards WHERE id = ANY(:ids) AND lease_until < now()
+                FOR NO KEY UPDATE SKIP LOCKED
+            ))
+            RETURNING id, state
+        )
+        INSERT INTO decisions (card, before, after, reason)
+        SELECT id, state, state, 'Its worker stopped answering, so it was taken back.' FROM taken
+        """,
+        ids=list(ids),
+    )
+
+
+def stamp(db: Connection, ids: Collection[int]) -> list[Ready]:
+    rows = query(
+        db,
+        """
+        UPDATE cards SET sent_at = now() WHERE id = ANY(ARRAY(
+            SELECT id FROM cards WHERE id = ANY(:ids) AND lease_until IS NULL AND due_at <= now()
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
+        RETURNING id, kind, input_id, priority
+        """,
+        ids=list(ids),
+    )
+    return as_ready(rows)
+
+
+def starved_for(db: Connection, job_id: str) -> str | None:
+    """The reason, if every card of the job that could run waits for a higher ceiling."""
+    [reason] = column(
+        db,
+        """
+        SELECT CASE WHEN bool_and(starved) THEN min(reason) END
+        FROM inputs i JOIN cards c ON c.input_id = i.id
+        WHERE i.job = :job AND i.status = 'running' AND due_at IS NOT NULL
+        """,
+        job=job_id,
+    )
+    return reason  # type: ignore[no-any-return]
+
+
+def wake(db: Connection, job_id: str) -> None:
+    """Let a resumed job's cards run at once, with their deadlines counted afresh."""
+    execute(
+        db,
+        """
+        UPDATE cards SET starved = false, sent_at = NULL, due_at = now(),
+            deadline = now() + time_limit * interval '1 s'
+        WHERE id = ANY(ARRAY(
+            SELECT c.id FROM inputs i JOIN cards c ON c.input_id = i.id
+            WHERE i.job = :job AND i.status = 'running' AND due_at IS NOT NULL
+            ORDER BY i.id, c.id FOR NO KEY UPDATE OF i, c
+        ))
+        """,
+        job=job_id,
+    )
