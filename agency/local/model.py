@@ -78,10 +78,10 @@ def download() -> None:
         shutil.rmtree(weights)
 
 
-def endpoint(home: Home) -> Endpoint:
+def endpoint(port: int) -> Endpoint:
     return Endpoint(
         name=CHOSEN.name,
-        url=f"http://{HOST}:{home.address(home.model).port}/v1",
+        url=f"http://{HOST}:{port}/v1",
         family="ollama",
         context_tokens=CONTEXT_TOKENS,
         timeout=TIMEOUT_SECONDS,

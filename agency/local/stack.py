@@ -51,6 +51,13 @@ def uses_local_model(settings: Settings) -> bool:
     return settings.default_alias == LOCAL and LOCAL not in settings.models
 
 
+def with_local_model(settings: Settings, port: int = 1) -> Settings:
+    """The settings with the local model described, if they use it. An estimate needs no port."""
+    if not uses_local_model(settings):
+        return settings
+    return settings.model_copy(update={"models": settings.models | {LOCAL: model.endpoint(port)}})
+
+
 def lacks_setpriv() -> bool:
     return os.geteuid() == 0 and not shutil.which("setpriv", path=programs.search_path())
 
@@ -150,8 +157,8 @@ class Stack:
             filled["database_url"] = SecretStr(programs.database_url(home))
         if not given.broker_url and (need is not Need.DATABASE or home.redis.running):
             filled["broker_url"] = SecretStr(programs.broker_url(home))
-        if self._local_model and need is Need.WORKERS:
-            filled["models"] = given.models | {LOCAL: model.endpoint(home)}
+        if need is Need.WORKERS:
+            given = with_local_model(given, home.address(home.model).port)
         return given.model_copy(update=filled)
 
     def _start_servers(self, need: Need, settings: Settings) -> None:

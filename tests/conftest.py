@@ -1,0 +1,50 @@
+"""Real Postgres, Redis and Celery workers, started by the tests. Only the model is scripted."""
+
+import pytest
+from hypothesis import settings
+
+from agency.local.stack import Need
+from tests.support.model import ScriptedModel
+from tests.support.user import User
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+QUICK = {"model": "scripted", "lease_seconds": 4, "retry_seconds": 0.1}
+
+
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory):
+    """The settings of a stack with two workers. Each job names its own model server."""
+    folder = tmp_path_factory.mktemp("shared")
+    owner = User(folder, home=folder / "home", model_url="http://127.0.0.1:9/v1", **QUICK)
+    with owner.stack.use(Need.WORKERS, workers=2) as reachable:
+        yield reachable
+
+
+@pytest.fixture(scope="session")
+def redis_url(shared_stack):
+    return shared_stack.services()[1].removesuffix("/0") + "/1"
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def user(tmp_path, model, shared_stack):
+    """A user of the shared stack."""
+    person = User(tmp_path, home=shared_stack.home, model_url=model.url, **QUICK)
+    yield person
+    person.sql("UPDATE jobs SET state = 'cancelled' WHERE state = 'running'")
+
+
+@pytest.fixture
+def owner(tmp_path, model):
+    """A user with a home of their own, in which nothing is running yet."""
+    person = User(tmp_path, home=tmp_path / "home", model_url=model.url, **QUICK)
+    yield person
+    person.stack.down()

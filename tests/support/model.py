@@ -1,0 +1,166 @@
+"""A scripted model server. Unless a test says otherwise, every role does its job well."""
+
+import asyncio
+import inspect
+import json
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+
+@dataclass
+class Call:
+    kind: str
+    model: str
+    system: str
+    user: str
+    schema: dict
+    max_tokens: int
+    key: str | None
+    at: float = field(default_factory=time.monotonic)
+    answered_at: float | None = None
+
+    @property
+    def lines(self):
+        """The numbered lines of the prompt, without their numbers."""
+        return re.findall(r"^\[\d+\] (.*)$", self.user, re.MULTILINE)
+
+    @property
+    def prompt_tokens(self):
+        return len(self.system + self.user) // 4
+
+
+@dataclass
+class Text:
+    """A reply that is sent as it is."""
+
+    text: str
+    finish_reason: str = "stop"
+    prompt_tokens: int | None = None
+
+
+@dataclass
+class Error:
+    status: int
+    message: str = "Scripted error."
+    code: str | None = None
+    headers: dict = field(default_factory=dict)
+
+
+HANG_UP = object()
+
+
+def point(text, *cites):
+    return {"cites": list(cites), "text": text}
+
+
+def issue(number, change, aspect="accuracy"):
+    return {"point": number, "aspect": aspect, "change": change}
+
+
+def rework(*issues):
+    return {"verdict": "rework", "issues": list(issues), "why": "It needs changes."}
+
+
+def good_reply(call):
+    """Plans one step, copies the first and last lines as points, and passes everything."""
+    fields = call.schema["properties"]
+    if call.kind == "reviewer":
+        reply = {"verdict": "pass", "issues": []}
+    elif call.kind == "planner":
+        parts = {"first": 1, "last": max(len(call.lines), 1)}
+        numbers = range(1, fields["steps"]["minItems"] + 1)
+        steps = [{"id": f"s{n}", "goal": f"Goal {n}.", "needs": []} | parts for n in numbers]
+        reply = {"steps": steps}
+    else:
+        lines = call.lines
+        ends = [point(lines[0], 1), point(lines[-1], len(lines))]
+        reply = {
+            name: [] if name == "contradictions" else ends[: section["maxItems"]]
+            for name, section in fields.items()
+            if section["type"] == "array"
+        }
+        if "summary" in reply:
+            reply["summary"] = [point("The text is summed up here.", 1)]
+    notes = {name: "" for name in fields if name.endswith("_note")}
+    return reply | notes | {"why": "It follows the text."}
+
+
+class ScriptedModel:
+    """Set `script` to a function of a Call, plain or async.
+
+    It returns a dict, Text, Error or HANG_UP; None stands for the good reply.
+    """
+
+    def __init__(self):
+        self.script = lambda call: None
+        self.latency = 0
+        self.calls = []
+        self.billed_tokens = 0
+        self.port = 0
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self.start()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/v1"
+
+    @property
+    def in_flight(self):
+        return sum(call.answered_at is None for call in self.calls)
+
+    def calls_of(self, kind):
+        return [call for call in self.calls if call.kind == kind]
+
+    def start(self):
+        """After `stop`, this listens on the same port again."""
+        asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
+
+    def stop(self):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+
+    def close(self):
+        self.stop()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    async def _listen(self):
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/v1/chat/completions", self._complete)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048).start()
+        self.port = self._runner.addresses[0][1]
+
+    async def _complete(self, request):
+        body = await request.json()
+        wanted = body["response_format"]["json_schema"]
+        system, user = (message["content"] for message in body["messages"])
+        key = request.headers.get("Authorization", "").removeprefix("Bearer ") or None
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        call = Call(wanted["name"], body["model"], system, user, wanted["schema"], limit, key)
+        self.calls.append(call)
+        try:
+            reply = self.script(call)
+            reply = await reply if inspect.isawaitable(reply) else reply
+            await asyncio.sleep(self.latency)
+        finally:
+            call.answered_at = time.monotonic()
+        if reply is HANG_UP:
+            request.transport.abort()
+            return web.Response()
+        if isinstance(reply, Error):
+            error = {"message": reply.message, "code": reply.code, "type": reply.code}
+            return web.json_response({"error": error}, status=reply.status, headers=reply.headers)
+        if not isinstance(reply, Text):
+            reply = Text(json.dumps(reply or good_reply(call)))
+        usage = {
+            "prompt_tokens": reply.prompt_tokens or call.prompt_tokens,
+            "completion_tokens": len(reply.text) // 4,
+        }
+        self.billed_tokens += sum(usage.values())
+        choice = {"message": {"content": reply.text}, "finish_reason": reply.finish_reason}
+        return web.json_response({"choices": [choice], "usage": usage})

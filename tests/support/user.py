@@ -1,0 +1,114 @@
+"""A user at the command line, in a folder of their own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psycopg
+from psycopg.rows import dict_row
+
+from agency.local.stack import Need, Stack
+from agency.settings import PREFIX, load_settings
+from agency.teams.load import BUILT_IN
+
+
+@dataclass
+class Ran:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        assert self.stdout, self.stderr
+        return json.loads(self.stdout)
+
+    @property
+    def job(self):
+        return self.json["job"]
+
+    @property
+    def out(self):
+        return Path(self.json["out"])
+
+    @property
+    def results(self):
+        return [json.loads(line) for line in (self.out / "results.jsonl").read_bytes().splitlines()]
+
+
+def variables(**settings):
+    return {
+        PREFIX + key.upper(): str(value) for key, value in settings.items() if value is not None
+    }
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "Timed out waiting for a condition."
+        time.sleep(0.02)
+    return value
+
+
+class User:
+    def __init__(self, folder, **settings):
+        self.folder = folder
+        self.settings = settings
+
+    @property
+    def stack(self):
+        return Stack(load_settings(variables(**self.settings), self.folder / "agency.toml"))
+
+    def start(self, *arguments, **settings):
+        """Start a command. Keyword arguments override settings, and None removes one."""
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(PREFIX)}
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "agency", *map(str, arguments)],
+            cwd=self.folder,
+            env=inherited | variables(**self.settings | settings),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    @staticmethod
+    def finish(process, seconds=150):
+        try:
+            stdout, stderr = (stream.decode() for stream in process.communicate(timeout=seconds))
+        finally:
+            process.kill()
+        assert "Traceback" not in stderr, stderr
+        return Ran(process.returncode, stdout, stderr)
+
+    def agency(self, *arguments, **settings):
+        return self.finish(self.start(*arguments, **settings))
+
+    def run(self, *arguments, team="digest", **settings):
+        return self.agency("run", team, *arguments, "--json", **settings)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def team(self, *replacements, name="my-team"):
+        """A copy of the digest team, with (old, new) replacements made in its team file."""
+        folder = shutil.copytree(BUILT_IN / "digest", self.folder / name)
+        text = (folder / "team.toml").read_text()
+        for old, new in replacements:
+            assert old in text
+            text = text.replace(old, new)
+        (folder / "team.toml").write_text(text)
+        return name
+
+    def sql(self, statement, *values):
+        with self.stack.use(Need.DATABASE) as settings:
+            url = settings.database_url.get_secret_value()
+            with psycopg.connect(url, row_factory=dict_row) as db:
+                cursor = db.execute(statement, values or None)
+                return cursor.fetchall() if cursor.description else None
