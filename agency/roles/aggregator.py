@@ -10,7 +10,7 @@ from agency.flow.notes import Comment, Note, Point
 from agency.flow.outcomes import Failed, Forwarded, Outcome, Split, Wrote
 from agency.models.tokens import estimate_tokens
 from agency.roles import writing
-from agency.roles.brief import Ask, Brief, one_line
+from agency.roles.brief import Ask, Brief, one_line, why
 from agency.roles.source import NUMBER_TOKENS, numbered
 
 MOST_SPANS = 6
@@ -33,21 +33,20 @@ def prepare(brief: Brief) -> Ask | Outcome:
     gaps = [gap for note in results.values() for gap in note.gaps]
     gaps += [_gap(brief, need) for need in needs if need.id not in results]
     if not sound or (len(results) == 1 and not card.comments):
-        why = next(iter(results.values())).why
-        return Forwarded(Note(points, why, gaps=gaps))
+        return Forwarded(Note(points, next(iter(results.values())).why, gaps=gaps))
     shown = [point.text for point in sound]
 
     def conclude(reply: dict[str, Any]) -> Outcome:
         merged = [
             _merge(brief, section, text, [sound[line] for line in lines])
-            for section, text, lines in writing.items(team, reply, len(sound))
+            for section, text, lines in writing.items(team, reply, shown)
         ]
         faults = writing.faults(brief, merged, shown)
         for contradiction in reply["contradictions"]:
             pair = [sound[int(n) - 1] for n in set(contradiction["cites"]) if n <= len(sound)]
             if len({point.text for point in pair}) == 2:
                 faults.append(_contradiction(card, pair, one_line(contradiction["comment"])))
-        return Wrote(Note(merged + doubted, one_line(reply["why"]), gaps=gaps), faults)
+        return Wrote(Note(merged + doubted, why(reply), gaps=gaps), faults)
 
     return Ask(
         [

@@ -10,6 +10,7 @@ from agency.flow.records import Entry
 from agency.roles.cast import Cast
 from agency.roles.source import Prompt, Source
 
+LONGEST_WHY = 300
 _LANGUAGES = {
     "de": "German",
     "en": "English",
@@ -58,6 +59,11 @@ class Brief:
         if not card.complaint:
             return ""
         return f"Your reply {card.bad_replies} was refused: {card.complaint} Reply again."
+
+
+def why(reply: dict[str, Any]) -> str:
+    text = one_line(reply["why"])
+    return text if len(text) <= LONGEST_WHY else f"{text[:LONGEST_WHY]}..."
 
 
 def one_line(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from agency.flow import plans
 from agency.flow.outcomes import Malformed, Outcome, Planned
 from agency.flow.plans import InvalidPlan, Step
-from agency.roles.brief import Ask, Brief, one_line
+from agency.roles.brief import Ask, Brief, one_line, why
 from agency.roles.source import Prompt, Source, numbered
 
 USUAL_PARTS = 20
@@ -23,9 +23,9 @@ def prepare(brief: Brief) -> Ask | Outcome:
     unread = " ".join(source.document.warnings) if source.document.incomplete else None
     by_text = team.divide == "text"
 
-    def planned(steps: list[Step], why: str) -> Planned:
+    def planned(steps: list[Step], reason: str) -> Planned:
         runs = plans.share_out(steps, len(whole)) if by_text else [(s, whole) for s in steps]
-        return Planned(plans.expand(runs, source.sizes, room), why, unread)
+        return Planned(plans.expand(runs, source.sizes, room), reason, unread)
 
     if by_text and size <= room:
         goal = team.roles[team.worker].goal
@@ -51,7 +51,7 @@ def prepare(brief: Brief) -> Ask | Outcome:
             plans.validate(steps, team.limits.most_steps)
         except InvalidPlan as error:
             return Malformed(str(error))
-        return planned(steps, one_line(reply["why"]))
+        return planned(steps, why(reply))
 
     return Ask([*shown, brief.assignment(), brief.correction()], conclude)
 

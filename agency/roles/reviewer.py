@@ -6,7 +6,7 @@ from typing import Any
 from agency.flow.notes import Comment, Point
 from agency.flow.outcomes import Malformed, Outcome, Reviewed
 from agency.models.tokens import estimate_tokens
-from agency.roles.brief import Ask, Brief, one_line
+from agency.roles.brief import Ask, Brief, one_line, why
 
 MOST_HEADINGS = 10
 LABEL_TOKENS = 20
@@ -31,15 +31,14 @@ def prepare(brief: Brief) -> Ask | Outcome:
         coverage = _uncited_sections(brief, spans)
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        why = one_line(reply["why"])
         if reply["verdict"] == "pass":
-            return Reviewed([], why, upto)
+            return Reviewed([], why(reply), upto)
         issues = [issue for issue in reply["issues"] if issue["change"].strip()]
         if not issues:
             return Malformed('A "rework" verdict needs an issue that says what to change.')
         if any(issue["point"] > len(taken) for issue in issues):
             return Malformed(f'"point" must be from 0 to {len(taken)}.')
-        return Reviewed([_comment(brief, issue, taken) for issue in issues], why, upto)
+        return Reviewed([_comment(brief, issue, taken) for issue in issues], why(reply), upto)
 
     return Ask(
         [

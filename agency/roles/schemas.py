@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agency.teams.team import Kind, Team
+from agency.teams.team import Kind, Section, Team
 
 Schema = dict[str, Any]
 
@@ -29,12 +29,17 @@ def reply_schema(team: Team, name: str) -> Schema:
             issue = _object(point=_NUMBER | {"minimum": 0}, aspect=_choice(ASPECTS), change=_TEXT)
             fields = {"verdict": _choice(["pass", "rework"]), "issues": _list(issue)}
     notes = {f"{scope}_note": _TEXT for scope in role.writes}
-    return _object(**fields, why=_TEXT, **notes)
+    return _object(**fields, why=_TEXT | {"minLength": 1}, **notes)
+
+
+def writing_order(team: Team) -> list[tuple[str, Section]]:
+    """Lists come first, so that a paragraph can sum up what they say."""
+    return sorted(team.sections.items(), key=lambda item: item[1].style == "paragraph")
 
 
 def _sections(team: Team) -> dict[str, Schema]:
-    point = _object(cites=_list(_NUMBER, 1, MOST_CITES), text=_TEXT)
-    return {name: _list(point, each.least, each.most) for name, each in team.sections.items()}
+    point = _object(text=_TEXT, cites=_list(_NUMBER, 1, MOST_CITES))
+    return {name: _list(point, each.least, each.most) for name, each in writing_order(team)}
 
 
 def _object(**fields: Schema) -> Schema:

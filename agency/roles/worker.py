@@ -8,7 +8,7 @@ from agency.flow.notes import Note, Point
 from agency.flow.outcomes import Failed, Outcome, Split, Wrote
 from agency.models.tokens import estimate_tokens
 from agency.roles import writing
-from agency.roles.brief import Ask, Brief, one_line
+from agency.roles.brief import Ask, Brief, why
 
 
 def prepare(brief: Brief) -> Ask | Outcome:
@@ -24,12 +24,12 @@ def prepare(brief: Brief) -> Ask | Outcome:
         return Split(plans.pack(spans, source.sizes, min(room.first_draft, source.size(spans) - 1)))
 
     def conclude(reply: dict[str, Any]) -> Outcome:
+        shown = source.lines[spans.start : spans.stop]
         points = [
             Point(section, text, [spans[line] for line in lines])
-            for section, text, lines in writing.items(brief.cast.team, reply, len(spans))
+            for section, text, lines in writing.items(brief.cast.team, reply, shown)
         ]
-        shown = source.lines[spans.start : spans.stop]
-        return Wrote(Note(points, one_line(reply["why"])), writing.faults(brief, points, shown))
+        return Wrote(Note(points, why(reply)), writing.faults(brief, points, shown))
 
     return Ask(
         [

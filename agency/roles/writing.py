@@ -6,6 +6,7 @@ from typing import Any
 
 from agency.checks import unsupported
 from agency.flow.notes import Comment, Point
+from agency.roles.anchoring import Lines
 from agency.roles.brief import Brief, one_line
 from agency.teams.team import CODE, Team
 
@@ -13,14 +14,21 @@ _MARKS = re.compile(r"^\[\d+\] | \[\d+(, ?\d+)*\](?=[.。]?$)")
 """Line numbers that a model copied to the start or the end of its text."""
 
 
-def items(team: Team, reply: dict[str, Any], lines: int) -> Iterator[tuple[str, str, list[int]]]:
+def items(
+    team: Team, reply: dict[str, Any], shown: Sequence[str]
+) -> Iterator[tuple[str, str, list[int]]]:
     """Each item's section, text and cited lines (from 0), without blanks or repeats."""
-    for section in team.sections:
-        seen = {""}
-        for item in reply[section]:
-            if (text := _MARKS.sub("", one_line(item["text"]))) not in seen:
-                seen.add(text)
-                yield section, text, sorted({int(n) - 1 for n in item["cites"] if n <= lines})
+    lines = Lines(shown)
+    said: set[str] = set()
+    for name, section in team.sections.items():
+        texts = {_MARKS.sub("", one_line(item["text"])): item["cites"] for item in reply[name]}
+        texts.pop("", None)
+        fresh = [text for text in texts if text not in said]
+        # What an earlier section says is repeated only where this one would fall short.
+        for text in fresh if len(fresh) >= section.least else texts:
+            cited = sorted({int(number) - 1 for number in texts[text] if number <= len(shown)})
+            yield name, text, lines.anchor(text, cited)
+        said.update(texts)
 
 
 def faults(brief: Brief, points: Sequence[Point], shown: Sequence[str]) -> list[Comment]:
@@ -38,8 +46,9 @@ def faults(brief: Brief, points: Sequence[Point], shown: Sequence[str]) -> list[
 
 
 def _not_found(fact: str, shown: Sequence[str]) -> str:
-    elsewhere = any(fact in line for line in shown)
-    return f'"{fact}" is not in {"the passage cited" if elsewhere else "the source"}.'
+    if any(fact in line for line in shown):
+        return f'"{fact}" is in the source, but not in the passage cited.'
+    return f'"{fact}" is not in the passage cited.'
 
 
 def rework(brief: Brief, first_line: int | None = None) -> str:

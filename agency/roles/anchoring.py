@@ -1,0 +1,60 @@
+"""Mend the citations of a point that copies its line but gives another line's number."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+COPIED_SHARE = 0.7
+FEWEST_PAIRS = 4
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+
+
+class Lines:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+
+    def anchor(self, text: str, cited: list[int]) -> list[int]:
+        """The lines that the text rests on.
+
+        Only a sentence that is nearly word for word in a line moves a citation there, so a figure
+        that merely occurs elsewhere gains nothing. The checks and the reviewer follow as usual.
+        """
+        sentences = [_pairs(sentence) for sentence in _SENTENCE_END.split(text) if sentence]
+        copied = [self._copied_from(pairs, cited) for pairs in sentences]
+        found = {line for line in copied if line is not None}
+        if found <= set(cited):
+            return cited
+        if None not in copied:  # Every sentence has its line, so unrelated ones can go.
+            pairs = [pair for sentence in sentences for pair in sentence]
+            cited = [line for line in cited if _shared(pairs, self._wordings[line]) > 1]
+        return sorted(found.union(cited))
+
+    @cached_property
+    def _lower_case(self) -> str:
+        return " ".join(self._lines).lower()
+
+    @cached_property
+    def _wordings(self) -> list[str]:
+        return [f" {' '.join(_WORD.findall(line.lower()))} " for line in self._lines]
+
+    def _copied_from(self, pairs: list[str], cited: list[int]) -> int | None:
+        needed = max(FEWEST_PAIRS, COPIED_SHARE * len(pairs))
+        # A cheap first look, blind to punctuation, spares most sentences the rest.
+        bare = [pair.strip() if pair.isascii() else pair.replace(" ", "") for pair in pairs]
+        if _shared(bare, self._lower_case) < needed / 2:
+            return None
+        shared = [_shared(pairs, line) for line in self._wordings]
+        best = max([*cited, *range(len(shared))], key=shared.__getitem__)  # A cited one wins ties.
+        return best if shared[best] >= needed else None
+
+
+def _pairs(sentence: str) -> list[str]:
+    """Neighbouring words. A Chinese character counts as a word."""
+    return [f" {first} {second} " for first, second in pairwise(_WORD.findall(sentence.lower()))]
+
+
+def _shared(pairs: list[str], text: str) -> int:
+    return sum(pair in text for pair in pairs)
