@@ -4,11 +4,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from agency.errors import AgencyError
-from agency.local import downloads, ollama
+from agency.local import downloads, gate, ollama
 from agency.local.files import locked, say
-from agency.local.home import HOST, Home
-from agency.local.supervisor import Program
+from agency.local.home import HOST, Address, Home, free_port
+from agency.local.supervisor import Program, python_module
 from agency.settings import Endpoint, cache_folder
 
 GB = 10**9
@@ -78,10 +80,11 @@ def download() -> None:
         shutil.rmtree(weights)
 
 
-def endpoint(port: int) -> Endpoint:
+def endpoint(address: Address) -> Endpoint:
     return Endpoint(
         name=CHOSEN.name,
-        url=f"http://{HOST}:{port}/v1",
+        url=f"http://{HOST}:{address.port}/v1",
+        api_key=SecretStr(address.password),
         family="ollama",
         context_tokens=CONTEXT_TOKENS,
         timeout=TIMEOUT_SECONDS,
@@ -89,11 +92,14 @@ def endpoint(port: int) -> Endpoint:
 
 
 def server(home: Home) -> Program:
-    environment = ollama.environment(
-        home.address(home.model).port, CHOSEN.folder, home.model.folder
-    )
-    environment["OLLAMA_CONTEXT_LENGTH"] = str(CONTEXT_TOKENS)
-    return Program("model", ollama.command(), environment)
+    address = home.address(home.model)
+    inner_port = free_port({address.port})
+    environment = ollama.environment(inner_port, CHOSEN.folder, home.model.folder) | {
+        "OLLAMA_CONTEXT_LENGTH": str(CONTEXT_TOKENS),
+        gate.PASSWORD_VARIABLE: address.password,
+    }
+    ports = map(str, (address.port, inner_port))
+    return Program("model", python_module(gate.__name__, *ports, *ollama.command()), environment)
 
 
 def _fetch(weights: Path) -> None:

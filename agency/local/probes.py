@@ -40,11 +40,11 @@ def broker_trouble(url: str) -> str | None:
     return None
 
 
-def local_page_answers(port: int, path: str) -> bool:
+def local_page_answers(port: int, path: str, status: int = http.HTTPStatus.OK) -> bool:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=TIMEOUT_SECONDS)
     try:
         connection.request("GET", path)
-        return connection.getresponse().status == http.HTTPStatus.OK
+        return connection.getresponse().status == status
     except (OSError, http.client.HTTPException):
         return False
     finally:

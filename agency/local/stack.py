@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from http import HTTPStatus
 
 from pydantic import SecretStr
 
 from agency.errors import AgencyError
-from agency.local import downloads, model, ollama, probes, programs
+from agency.local import downloads, model, probes, programs
 from agency.local.files import say, write_private
-from agency.local.home import HOST, Home
+from agency.local.home import HOST, Address, Home
 from agency.local.supervisor import Program, Service
 from agency.local.visitors import Visitors
 from agency.local.workers import StartedWith, in_flight_shares
@@ -51,11 +52,12 @@ def uses_local_model(settings: Settings) -> bool:
     return settings.default_alias == LOCAL and LOCAL not in settings.models
 
 
-def with_local_model(settings: Settings, port: int = 1) -> Settings:
-    """The settings with the local model described, if they use it. An estimate needs no port."""
+def with_local_model(settings: Settings, address: Address | None = None) -> Settings:
+    """The settings with the local model described, if they use it. An estimate needs no address."""
     if not uses_local_model(settings):
         return settings
-    return settings.model_copy(update={"models": settings.models | {LOCAL: model.endpoint(port)}})
+    endpoint = model.endpoint(address or Address(port=1))
+    return settings.model_copy(update={"models": settings.models | {LOCAL: endpoint}})
 
 
 def lacks_setpriv() -> bool:
@@ -158,7 +160,7 @@ class Stack:
         if not given.broker_url and (need is not Need.DATABASE or home.redis.running):
             filled["broker_url"] = SecretStr(programs.broker_url(home))
         if need is Need.WORKERS:
-            given = with_local_model(given, home.address(home.model).port)
+            given = with_local_model(given, home.address(home.model))
         return given.model_copy(update=filled)
 
     def _start_servers(self, need: Need, settings: Settings) -> None:
@@ -188,7 +190,9 @@ class Stack:
         if self._local_model:
             say(model.NOTICE)
             port = home.address(home.model).port
-            home.model.wait_until(lambda _: ollama.answers(port))
+            home.model.wait_until(
+                lambda _: probes.local_page_answers(port, "/", HTTPStatus.UNAUTHORIZED)
+            )
         if not home.worker.supervised:
             self._stop([home.worker, home.beat, home.flower])  # They hold earlier settings.
             started_with = StartedWith.of(settings, shares, local_model=self._local_model)
