@@ -53,7 +53,7 @@ def prepare(brief: Brief) -> Ask | Outcome:
             "Points from the parts, in the text's order:",
             numbered(shown),
             f"{brief.assignment()}\nWrite in {brief.language}.",
-            writing.rework(brief),
+            writing.rework(brief, shown),
             brief.correction(),
         ],
         conclude,

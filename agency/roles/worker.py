@@ -18,13 +18,13 @@ def prepare(brief: Brief) -> Ask | Outcome:
 
     spans = range(card.first_span, card.end_span)
     room = brief.cast.room(card)
-    rework = writing.rework(brief, first_line=spans.start)
+    shown = source.lines[spans.start : spans.stop]
+    rework = writing.rework(brief, shown, spans.start)
     free = room.prompt - source.size(spans) - estimate_tokens(rework)
     if free < 0 and len(spans) > 1:
         return Split(plans.pack(spans, source.sizes, min(room.first_draft, source.size(spans) - 1)))
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        shown = source.lines[spans.start : spans.stop]
         points = [
             Point(section, text, [spans[line] for line in lines])
             for section, text, lines in writing.items(brief.cast.team, reply, shown)

@@ -51,23 +51,32 @@ def _not_found(fact: str, shown: Sequence[str]) -> str:
     return f'"{fact}" is not in the passage cited.'
 
 
-def rework(brief: Brief, first_line: int | None = None) -> str:
-    """The last draft with the comments on it. `first_line` is the span that is numbered 1."""
+def rework(brief: Brief, shown: Sequence[str], first_span: int | None = None) -> str:
+    """The last draft with the comments on it. A worker's lines are the spans from `first_span`."""
     card = brief.card
     if not card.comments:
         return ""
     lines = [f"This is round {card.round}. Your last draft:"]
     for index, point in enumerate(card.result.points if card.result else ()):
-        if first_line is None and point.doubt:
+        if first_span is None and point.doubt:
             continue  # A merge only carries these along.
-        cites = (
-            "" if first_line is None else f" (cites {[s - first_line + 1 for s in point.spans]})"
-        )
-        lines.append(f"- {point.section}{cites}: {point.text}")
-        lines += [f"  FIX: {each.text}" for each in card.comments if each.point == index]
+        cited = [] if first_span is None else [span - first_span + 1 for span in point.spans]
+        lines.append(f"- {point.section}{f' (cites {cited})' * bool(cited)}: {point.text}")
+        for comment in card.comments:
+            if comment.point == index:
+                hints = _hints(brief, point, shown, cited) if comment.by == CODE else []
+                lines.append(" ".join(["  FIX:", comment.text, *hints]))
     lines += [f"FIX: {each.text}" for each in card.comments if each.point is None]
     lines.append(
         "Write it all again. Keep what is sound. "
         "Correct each item marked FIX, cite the lines that bear it out, or leave it out."
     )
     return "\n".join(lines)
+
+
+def _hints(brief: Brief, point: Point, shown: Sequence[str], cited: list[int]) -> Iterator[str]:
+    """For each fact that the point's spans lack, the nearest line that has it."""
+    for fact in unsupported(point.text, brief.source.quotes(point.spans)):
+        if numbers := [number for number, line in enumerate(shown, 1) if fact in line]:
+            nearest = min(numbers, key=lambda number: abs(number - min(cited, default=0)))
+            yield f'Line {nearest} has "{fact}".'
