@@ -2,12 +2,20 @@
 
 from celery import signals
 
-from tasks.application import runtime
+from tasks.application import runtime, settings
+from tasks.upkeep import prune
 
 
 @signals.worker_init.connect
 def start(**_: object) -> None:
     runtime().start()
+
+
+@signals.worker_ready.connect
+def apply_retention(**_: object) -> None:
+    """A stack that lasts for one command has no beat."""
+    if settings.retention_days:
+        prune.delay()
 
 
 @signals.worker_shutting_down.connect

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from agency.roles.source import Prompt
 from agency.settings import LOCAL, Settings
 from agency.store import ledger
 from agency.store.cards import Claim
+from agency.store.jobs import overlaid
 from agency.store.ledger import Intent, Paid, Settlement
 
 CEILING_PAUSE = 0.1
@@ -45,6 +47,7 @@ class Caller:
         self._slots = Slots(settings.slots)
         self._reservations = in_transactions(database, ledger.reserve)
         self._pacers: dict[tuple[str, str, int | None, int | None], Pacer] = {}
+        self._lines = defaultdict[Pacer, Slots](lambda: Slots(1))
         self._waiting: dict[asyncio.Timeout, str] = {}
         self._draining = False
 
@@ -58,7 +61,7 @@ class Caller:
             call.prompt,
             tokens=prompt_tokens + request.max_tokens,
             cost=model.worst_cost(prompt_tokens, request.max_tokens),
-            ceilings=self._month | claim.job.setup.ceilings,
+            ceilings=overlaid(self._month, claim.job.setup.ceilings),
         )
         if intent.cost is None and any(ceiling.cost for ceiling in intent.ceilings.values()):
             return Halted(f"A money ceiling is set, but {model.name} has no known price."), None
@@ -100,12 +103,17 @@ class Caller:
     async def _wait_for_slot(self, claim: Claim, pacer: Pacer, tokens: int) -> bool:
         if self._draining:
             return False
-        holds_slot = False
+        # Inputs that were started first finish first, so that results stream.
+        job, rank = claim.job.id, (claim.card.priority, claim.card.input_id)
+        holds_slot = first_in_line = False
         try:
             async with asyncio.timeout(None) as wait:
-                self._waiting[wait] = claim.job.id
-                # Inputs that were started first finish first, so that results stream.
-                await self._slots.acquire(claim.job.id, (claim.card.priority, claim.card.input_id))
+                self._waiting[wait] = job
+                if pacer.applies:
+                    # Waiting in slots would keep out other models' calls, and later jobs'.
+                    await self._lines[pacer].acquire(job, rank)
+                    first_in_line = True
+                await self._slots.acquire(job, rank)
                 holds_slot = True
                 await pacer.wait_turn(tokens)
         except TimeoutError:
@@ -114,6 +122,8 @@ class Caller:
             return False
         finally:
             del self._waiting[wait]
+            if first_in_line:
+                self._lines[pacer].release()
         return True
 
     async def _send(

@@ -2,9 +2,6 @@
 
 import asyncio
 import gc
-import logging
-import secrets
-import socket
 import time
 from collections.abc import Coroutine, Sequence
 from threading import Thread
@@ -18,22 +15,19 @@ from agency.engine import saving
 from agency.engine.batching import Batcher, in_transactions
 from agency.engine.calling import Caller
 from agency.engine.dispatch import dispatch
+from agency.engine.pulse import Pulse
 from agency.engine.saving import Turn
-from agency.engine.sweep import sweep
 from agency.engine.turns import Turns, internal_error
 from agency.settings import Settings
-from agency.store import cards, jobs, recovery
+from agency.store import cards
 from agency.store.cards import Claim, Ready
 from agency.store.database import connect
 from agency.teams.team import Kind
 
 T = TypeVar("T")
 
-PULSE_SECONDS = 0.5
 LINGER_SHARE = 0.2
 SHORTEST_LINGER, LONGEST_LINGER = 0.1, 1.0
-
-log = logging.getLogger(__name__)
 
 
 class Runtime:
@@ -41,13 +35,10 @@ class Runtime:
         self.database = connect(settings.services()[0])
         self._settings = settings
         self._app = app
-        self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self._loop = uvloop.new_event_loop()
         self._claims = in_transactions(self.database, self._claim)
         self._saves = in_transactions(self.database, saving.save)
         self._outbox = Batcher(self._send)
-        self._held: dict[tuple[int, int], float] = {}
-        """By card and fence, when the lease was last renewed."""
         self._open_bundles = 0
 
     def start(self) -> None:
@@ -65,8 +56,6 @@ class Runtime:
 
     def stop(self) -> None:
         self._wait(self._stop())
-        with self.database.begin() as db:
-            recovery.forget_workers(db, self._name)
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
@@ -74,10 +63,16 @@ class Runtime:
     async def _start(self) -> None:
         self._caller = Caller(self._settings, self.database)
         self._turns = Turns(self._settings, self.database, self._caller)
-        self._pulse = asyncio.create_task(self._keep_pulse())
+        self._pulse = Pulse(
+            self._settings,
+            self.database,
+            self._caller,
+            send=self._outbox.submit,
+            has_spare_thread=lambda: self._open_bundles < self._app.conf.worker_concurrency,
+        )
 
     async def _stop(self) -> None:
-        self._pulse.cancel()
+        await self._pulse.stop()
         await self._outbox.flush()
         await self._caller.close()
         self._turns.close()
@@ -114,7 +109,7 @@ class Runtime:
 
     async def _take_turn(self, claim: Claim) -> list[Ready]:
         lease = (claim.card.id, claim.fence)
-        self._held[lease] = time.monotonic()
+        self._pulse.held[lease] = time.monotonic()
         try:
             turn = await self._turns.take(claim)
             try:
@@ -124,7 +119,7 @@ class Runtime:
                     Turn(claim, internal_error(claim, error), turn.call)
                 )
         finally:
-            del self._held[lease]
+            del self._pulse.held[lease]
 
     def _claim(
         self, db: Connection, bundles: Sequence[tuple[Kind, list[int]]]
@@ -140,42 +135,3 @@ class Runtime:
     def _send(self, batches: Sequence[list[Ready]]) -> list[None]:
         dispatch(self._app, (card for batch in batches for card in batch), self._settings.slots)
         return [None] * len(batches)
-
-    async def _keep_pulse(self) -> None:
-        """Renew leases, notice stopped jobs, and sweep, so that any one worker is enough."""
-        lease = self._settings.lease_seconds
-        last_pulse = unbroken_since = time.time()
-        while True:
-            now = time.monotonic()
-            aging = [held for held, at in self._held.items() if now - at > lease / 3]
-            waiting = self._caller.waiting_jobs()
-            try:
-                running = await asyncio.to_thread(self._renew, aging)
-                self._held.update({held: now for held in aging if held in self._held})
-                self._caller.interrupt(waiting - running)
-                # After an outage, the others get one lease in which to renew theirs.
-                if time.time() - last_pulse > lease / 3:
-                    unbroken_since = time.time()
-                last_pulse = time.time()
-                ready = await asyncio.to_thread(
-                    sweep,
-                    self.database,
-                    lease,
-                    take_back=last_pulse - unbroken_since >= lease,
-                    # With no thread to spare, unclaimed cards may simply be queued.
-                    resend=self._open_bundles < self._app.conf.worker_concurrency,
-                )
-                if ready:
-                    self._outbox.submit(ready)
-            except Exception as error:
-                log.warning("The sweep will try again: %s", error)
-            await asyncio.sleep(PULSE_SECONDS)
-
-    def _renew(self, held: list[tuple[int, int]]) -> set[str]:
-        """Returns the jobs that are running."""
-        settings = self._settings
-        with self.database.begin() as db:
-            recovery.report_alive(db, self._name, settings.slots, settings.lease_seconds)
-            if held:
-                cards.renew(db, held, settings.lease_seconds)
-            return {job.id for job in jobs.running(db)}

@@ -12,9 +12,9 @@ from agency.store import cards, commit, inputs, jobs, ledger, recovery
 from agency.store.cards import Ready
 from agency.store.recovery import Sighting, Situation
 
-SUSPECTS_AT_ONCE = {2: 32, 3: 1}
+SUSPECTS_AT_ONCE = {2: 256, 3: 16, 4: 1}
 """By the crashes that a card has been through in a row: how many such cards may be out."""
-FATAL_CRASHES = 4
+FATAL_CRASHES = 5
 
 
 def sweep(database: Engine, lease: float, *, take_back: bool, resend: bool) -> list[Ready]:
@@ -67,9 +67,11 @@ def _ending(card: Sighting) -> Outcome | None:
 
 def _end(db: Connection, job_id: str, stuck: list[Sighting]) -> list[Ready]:
     job = jobs.load(db, job_id)
-    endings = {card.id: _ending(card) for card in stuck}
+    seen = {card.id: card for card in stuck}
     change = Change(job.setup.team)
-    for card in cards.load(db, cards.lock(db, endings)):
-        if card.wait is not None and (ending := endings[card.id]):
+    for card in cards.load(db, cards.lock(db, seen)):
+        # A late holder may have moved the card on since it was seen.
+        unchanged = card.version == seen[card.id].version
+        if unchanged and (ending := _ending(seen[card.id])):
             advance(change, card, ending)
     return commit.apply(db, job, change)

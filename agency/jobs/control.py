@@ -6,16 +6,16 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.flow import answers
-from agency.flow.budget import Ceiling, Ceilings, month_ceiling
+from agency.flow.budget import Ceilings, month_ceiling
 from agency.flow.change import Change
 from agency.jobs import inbox
 from agency.jobs.setup import check_prices, corrected
 from agency.jobs.system import System
 from agency.settings import Endpoint
-from agency.store import cards, commit, inputs, jobs, recovery
+from agency.store import cards, commit, documents, inputs, jobs, recovery
 from agency.store.cards import Ready
 from agency.store.inputs import Input
-from agency.store.jobs import Job
+from agency.store.jobs import Job, overlaid
 from agency.teams.team import Kind
 
 PAGE = 500
@@ -28,10 +28,7 @@ def pause(system: System, job_id: str, code: str = "asked", why: str = "You paus
 def resume(system: System, job: Job, ceilings: Ceilings, endpoints: Mapping[str, Endpoint]) -> Job:
     """Go on under new ceilings. `endpoints` correct the job's models of the same alias."""
     _refuse_cancelled(system, job)
-    merged = dict(job.setup.ceilings)
-    for scope, new in (month_ceiling(system.settings) | ceilings).items():
-        old = merged.get(scope, new)
-        merged[scope] = Ceiling(tokens=new.tokens or old.tokens, cost=new.cost or old.cost)
+    merged = overlaid(job.setup.ceilings, month_ceiling(system.settings) | ceilings)
     models = {
         alias: corrected(model, endpoints[alias]) if alias in endpoints else model
         for alias, model in job.setup.models.items()
@@ -83,7 +80,10 @@ def _failed_inputs(system: System, job: Job) -> Iterator[list[Input]]:
 
 
 def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
-    inputs.lock(db, [each.id for each in failed])
+    documents.exclude_submitters(db)
+    statuses = inputs.lock(db, [each.id for each in failed])
+    # Another `retry` may have got there first.
+    failed = [each for each in failed if statuses.get(each.id) == "failed"]
     change = Change(job.setup.team)
     planned, afresh = [], []
     for each in failed:
@@ -96,6 +96,7 @@ def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
             answers.retry_failed(change, own)
     reopened = inputs.reopen(db, planned)
     reopened.update(inputs.reopen(db, afresh, afresh=True))
+    documents.drop_unused(db, [each.document for each in failed])
     jobs.tally(db, job.id, reopened)
     return commit.apply(db, job, change)
 

@@ -25,9 +25,13 @@ class Pacer:
         self._adaptive = AdaptiveRate()
         self._line = asyncio.Lock()
 
+    @property
+    def applies(self) -> bool:
+        return bool(self._requests or self._tokens or self._adaptive.applies)
+
     async def wait_turn(self, tokens: int) -> None:
         """Waiters go in order. One that is cancelled has nothing to settle."""
-        if self._requests or self._tokens or self._adaptive.applies:
+        if self.applies:
             async with self._line:
                 await self._adaptive.wait()
                 if self._tokens:

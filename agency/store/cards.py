@@ -73,6 +73,8 @@ class Claim:
     card: Card
     fence: int
     job: Job
+    revision: int
+    """Of the job's setup, which `resume` changes."""
     input_name: str
     document_id: str
     entries: list[Entry]
@@ -113,6 +115,7 @@ def claim(db: Connection, wanted: Sequence[tuple[int, Kind]], lease: float) -> l
             _card.validate_json(card),
             fence,
             frozen[job_id, revision],
+            revision,
             name,
             document,
             [Entry(*entry) for entry in entries or ()],

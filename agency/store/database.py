@@ -17,7 +17,7 @@ T = TypeVar("T")
 OUTAGE_PAUSE = 0.5
 _SESSION = (
     # A frozen process must not keep its row locks for longer than a lease.
-    "-c idle_in_transaction_session_timeout=10s "
+    "-c idle_in_transaction_session_timeout=10s -c tcp_user_timeout=10s "
     # Every statement here is written for an index, and a job outgrows the statistics in seconds.
     "-c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off "
     "-c enable_bitmapscan=off -c random_page_cost=1 -c jit=off -c timezone=UTC"

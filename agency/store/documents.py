@@ -25,6 +25,22 @@ def add(db: Connection, contents: Mapping[str, bytes]) -> None:
     )
 
 
+def exclude_submitters(db: Connection) -> None:
+    """Before `drop_unused`, and before any row lock: one may be about to point at a document."""
+    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.documents'))")
+
+
+def drop_unused(db: Connection, ids: Collection[str | None]) -> None:
+    execute(
+        db,
+        """
+        DELETE FROM documents d WHERE id = ANY(CAST(:ids AS text[]))
+            AND NOT EXISTS (SELECT FROM inputs WHERE document = d.id)
+        """,
+        ids=list(ids),
+    )
+
+
 def load(
     db: Connection, ids: Collection[str], most_bytes: int | None = SMALL_BYTES
 ) -> dict[str, Document | bytes | None]:

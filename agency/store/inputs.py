@@ -74,10 +74,14 @@ def attach(db: Connection, documents: Mapping[int, str], errors: Mapping[int, ob
     return statuses.count("failed")
 
 
-def lock(db: Connection, ids: Collection[int]) -> None:
-    execute(
-        db, "SELECT FROM inputs WHERE id = ANY(:ids) ORDER BY id FOR NO KEY UPDATE", ids=list(ids)
+def lock(db: Connection, ids: Collection[int]) -> dict[int, str]:
+    """Returns each input's status."""
+    rows = query(
+        db,
+        "SELECT id, status FROM inputs WHERE id = ANY(:ids) ORDER BY id FOR NO KEY UPDATE",
+        ids=list(ids),
     )
+    return {row.id: row.status for row in rows}
 
 
 def admit(db: Connection, job: Job) -> list[Ready]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.flow.budget import Ceilings
+from agency.flow.budget import Ceiling, Ceilings
 from agency.models.model import Model
 from agency.store.database import column, execute, query, to_json
 from agency.teams.team import USER, Team
@@ -26,6 +26,16 @@ class Setup(BaseModel, frozen=True):
     instructions: dict[str, str]
     """Each role's system prompt, which the ledger then need not repeat."""
     ceilings: Ceilings
+
+
+def overlaid(old: Ceilings, new: Ceilings) -> Ceilings:
+    """A new ceiling in tokens leaves an old one in money standing, and the other way round."""
+    merged = old | new
+    for scope in old.keys() & new.keys():
+        merged[scope] = Ceiling(
+            tokens=new[scope].tokens or old[scope].tokens, cost=new[scope].cost or old[scope].cost
+        )
+    return merged
 
 
 @dataclass(frozen=True)
@@ -208,6 +218,11 @@ def waiting_for(db: Connection, job_id: str) -> str | None:
         """
         SELECT CASE WHEN NOT EXISTS (SELECT FROM workers WHERE alive_until > now())
             THEN 'No worker is running.'
+            WHEN NOT EXISTS (SELECT FROM inputs WHERE job = :id AND status = 'running') THEN (
+                SELECT 'Some files have not been sent. If their command has ended: agency resume '
+                    || job
+                FROM inputs WHERE job = :id AND status = 'pending' AND document IS NULL LIMIT 1
+            )
             ELSE (
                 SELECT c.reason FROM inputs i JOIN cards c ON c.input_id = i.id
                 WHERE i.job = :id AND i.status = 'running'

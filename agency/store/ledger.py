@@ -47,7 +47,7 @@ class Paid:
 
 
 Grant = Verdict | Paid | Parked | Starved | None
-"""None: the job has stopped, or the card is no longer the caller's."""
+"""None: the job has stopped or has new ceilings, or the card is no longer the caller's."""
 
 _METER = """
     coalesce(sum(k.tokens) FILTER (WHERE status <> 'open'), 0)::bigint,
@@ -76,12 +76,13 @@ def reserve(db: Connection, intents: Sequence[Intent]) -> list[Grant]:
     granted = []
     for intent in intents:
         claim = intent.claim
-        match held.get((claim.card.id, claim.fence, claim.card.version)):
+        match held.get((claim.card.id, claim.fence, claim.card.version, claim.revision)):
             case None:
                 grants.append(None)
-            case ("late", reply):
+            # A reply cites lines by number, so it is of use only with the same prompt.
+            case ("late", reply, prompt) if prompt == intent.prompt:
                 grants.append(Paid(reply))
-            case (None, _):
+            case (None | "late", _, _):
                 scopes = [
                     (scope, ceiling, meters[scope].setdefault(_key(scope, claim), Meter()))
                     for scope, ceiling in intent.ceilings.items()
@@ -98,15 +99,15 @@ def reserve(db: Connection, intents: Sequence[Intent]) -> list[Grant]:
 
 def _still_held(
     db: Connection, intents: Sequence[Intent]
-) -> dict[tuple[int, int, int], tuple[str | None, str]]:
-    """By card, fence and version: the status and reply of a call that serves it already."""
+) -> dict[tuple[int, ...], tuple[str | None, str, object]]:
+    """By card, fence, version and revision: status, reply and prompt of a call that serves it."""
     rows = query(
         db,
         """
-        SELECT c.id, c.fence, c.version, k.status, k.reply
+        SELECT c.id, c.fence, c.version, j.revision, k.status, k.reply, k.prompt
         FROM cards c JOIN inputs i ON i.id = c.input_id JOIN jobs j ON j.id = i.job
         LEFT JOIN LATERAL (
-            SELECT status, reply FROM calls
+            SELECT status, reply, prompt FROM calls
             WHERE card = c.id AND version = c.version AND (status = 'late' OR fence = c.fence)
             ORDER BY fence DESC LIMIT 1
         ) k ON true
@@ -114,7 +115,7 @@ def _still_held(
         """,
         ids=[intent.claim.card.id for intent in intents],
     )
-    return {(id, fence, version): (status, reply) for id, fence, version, status, reply in rows}
+    return {tuple(key): (status, reply, prompt) for *key, status, reply, prompt in rows}
 
 
 def _key(scope: Scope, claim: Claim) -> int | str:
@@ -180,7 +181,7 @@ def settle(db: Connection, settlements: Sequence[Settlement]) -> None:
     )
 
 
-def give_up_lost(db: Connection) -> None:
+def give_up_lost(db: Connection, job_id: str | None = None) -> None:
     """Count as spent, at their worst case, the open calls whose holders are gone."""
     execute(
         db,
@@ -188,11 +189,12 @@ def give_up_lost(db: Connection) -> None:
         UPDATE calls SET status = 'lost', error = 'The worker stopped answering during the call.'
         WHERE ctid = ANY(ARRAY(
             SELECT k.ctid FROM calls k JOIN cards c ON c.id = k.card
-            WHERE k.status = 'open'
+            WHERE k.status = 'open' AND k.job = coalesce(:job, k.job)
                 AND (c.fence <> k.fence OR c.lease_until IS NULL OR c.lease_until < now())
             FOR NO KEY UPDATE OF k SKIP LOCKED
         ))
         """,
+        job=job_id,
     )
 
 

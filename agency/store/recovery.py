@@ -27,6 +27,7 @@ class Sighting(NamedTuple):
     job: str
     situation: Situation
     crashes: int
+    version: int
 
 
 def report_alive(db: Connection, worker: str, slots: int, lease: float) -> None:
@@ -80,7 +81,7 @@ def look(db: Connection, lease: float) -> list[Sighting]:
                 WHEN due_at > now() THEN 'later'
                 WHEN sent_at IS NULL THEN 'unsent'
                 WHEN sent_at < now() - :lease * interval '1 s' THEN 'unclaimed'
-                ELSE 'out' END AS situation, crashes
+                ELSE 'out' END AS situation, crashes, version
             FROM jobs j JOIN inputs i ON i.job = j.id JOIN cards c ON c.input_id = i.id
             WHERE j.state = 'running' AND i.status = 'running'
                 AND due_at IS NOT NULL AND NOT starved
@@ -88,7 +89,7 @@ def look(db: Connection, lease: float) -> list[Sighting]:
         """,
         lease=lease,
     )
-    return [Sighting(id, job, Situation(found), crashes) for id, job, found, crashes in rows]
+    return [Sighting(id, job, Situation(found), *counts) for id, job, found, *counts in rows]
 
 
 def take_back(db: Connection, ids: Collection[int]) -> None:

@@ -2,37 +2,29 @@
 
 from sqlalchemy import Engine
 
-from agency.store.database import column, execute
+from agency.store import documents, ledger
+from agency.store.database import column
 
 
 def delete_job(database: Engine, job_id: str) -> bool:
     """False if the job is still running, or has calls in flight that the bill must count."""
     with database.begin() as db:
-        # Excludes submitters, who may be about to point at one of these documents.
-        execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.documents'))")
-        documents = column(
-            db,
-            "SELECT document FROM inputs WHERE job = :job ORDER BY id FOR UPDATE",
-            job=job_id,
+        documents.exclude_submitters(db)
+        used = column(
+            db, "SELECT document FROM inputs WHERE job = :job ORDER BY id FOR UPDATE", job=job_id
         )
+        # Otherwise a dead worker's reservations would be held against the month for ever.
+        ledger.give_up_lost(db, job_id)
         deleted = column(
             db,
             """
-            DELETE FROM jobs WHERE id = :job AND state <> 'running' AND NOT EXISTS (
-                SELECT FROM calls k JOIN cards c ON c.id = k.card
-                WHERE k.status = 'open' AND k.job = :job AND c.lease_until > now()
-            ) RETURNING id
+            DELETE FROM jobs WHERE id = :job AND state <> 'running'
+                AND NOT EXISTS (SELECT FROM calls WHERE status = 'open' AND job = :job)
+            RETURNING id
             """,
             job=job_id,
         )
-        execute(
-            db,
-            """
-            DELETE FROM documents d WHERE id = ANY(CAST(:ids AS text[]))
-                AND NOT EXISTS (SELECT FROM inputs WHERE document = d.id)
-            """,
-            ids=documents,
-        )
+        documents.drop_unused(db, used)
     return bool(deleted)
 
 

@@ -238,7 +238,8 @@ def upgrade() -> None:
             "state <> 'in_review' OR result IS NOT NULL", name="review_has_a_result"
         ),
         sa.CheckConstraint(
-            "state = ANY('{unassigned,in_progress,in_review,passed,rejected,reopened,done,failed,waiting_human}')",
+            "state = ANY('{unassigned,in_progress,in_review,passed,rejected,reopened,done,failed,"
+            "waiting_human}')",
             name="card_state",
         ),
         sa.CheckConstraint("id <> ALL(needs)", name="card_does_not_need_itself"),

@@ -1,0 +1,103 @@
+"""What every worker does twice a second, so that any one of them is enough."""
+
+import asyncio
+import logging
+import secrets
+import socket
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import Engine
+
+from agency.engine.calling import Caller
+from agency.engine.sweep import sweep
+from agency.settings import Settings
+from agency.store import cards, jobs, recovery
+from agency.store.cards import Ready
+
+PULSE_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Pulse:
+    """Renews leases and sweeps. Each has its own thread, so no wait of the sweep costs a lease."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        database: Engine,
+        caller: Caller,
+        send: Callable[[list[Ready]], object],
+        has_spare_thread: Callable[[], bool],
+    ) -> None:
+        """Create it inside the running loop."""
+        self.held: dict[tuple[int, int], float] = {}
+        """By card and fence, when the lease was last renewed."""
+        self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+        self._lease, self._slots = settings.lease_seconds, settings.slots
+        self._database = database
+        self._caller = caller
+        self._send = send
+        self._has_spare_thread = has_spare_thread
+        self._threads = ThreadPoolExecutor(2)
+        # The wall clock, because it also counts the time for which a machine was asleep.
+        self._last_renewal = self._unbroken_since = time.time()
+        self._duties = [asyncio.create_task(_repeat(duty)) for duty in (self._renew, self._sweep)]
+
+    async def stop(self) -> None:
+        for duty in self._duties:
+            duty.cancel()
+        await asyncio.to_thread(self._sign_off)
+
+    async def _renew(self) -> None:
+        now = time.monotonic()
+        aging = [held for held, at in self.held.items() if now - at > self._lease / 3]
+        waiting = self._caller.waiting_jobs()
+        running = await asyncio.wrap_future(self._threads.submit(self._report, aging))
+        self.held.update({held: now for held in aging if held in self.held})
+        self._caller.interrupt(waiting - running)
+        if self._out_of_touch():
+            self._unbroken_since = time.time()
+        self._last_renewal = time.time()
+
+    async def _sweep(self) -> None:
+        # After an outage, the others get one lease in which to renew theirs.
+        settled = not self._out_of_touch() and time.time() - self._unbroken_since >= self._lease
+        # With no thread to spare, unclaimed cards may simply be queued.
+        resend = self._has_spare_thread()
+        sweeping = self._threads.submit(
+            sweep, self._database, self._lease, take_back=settled, resend=resend
+        )
+        if ready := await asyncio.wrap_future(sweeping):
+            self._send(ready)
+
+    def _out_of_touch(self) -> bool:
+        return time.time() - self._last_renewal > self._lease / 3 + PULSE_SECONDS
+
+    def _report(self, held: list[tuple[int, int]]) -> set[str]:
+        """Returns the jobs that are running."""
+        with self._database.begin() as db:
+            recovery.report_alive(db, self._name, self._slots, self._lease)
+            if held:
+                cards.renew(db, held, self._lease)
+            return {job.id for job in jobs.running(db)}
+
+    def _sign_off(self) -> None:
+        self._threads.shutdown()  # A report that is under way would bring the row back.
+        with self._database.begin() as db:
+            recovery.forget_workers(db, self._name)
+
+
+async def _repeat(duty: Callable[[], Awaitable[None]]) -> None:
+    failing = False
+    while True:
+        try:
+            await duty()
+            failing = False
+        except Exception as error:
+            if not failing:
+                log.warning("Upkeep failed, and is tried until it works: %s", error)
+            failing = True
+        await asyncio.sleep(PULSE_SECONDS)
