@@ -42,6 +42,27 @@ def user(tmp_path, model, shared_stack):
     person.sql("UPDATE jobs SET state = 'cancelled' WHERE state = 'running'")
 
 
+@pytest.fixture(scope="module")
+def spare_stack(tmp_path_factory):
+    """The settings of a stack that one module may harm: two workers with four slots each."""
+    folder = tmp_path_factory.mktemp("spare")
+    owner = User(
+        folder, home=folder / "home", model_url="http://127.0.0.1:9/v1", in_flight=8, **QUICK
+    )
+    with owner.stack.use(Need.WORKERS, workers=2) as reachable:
+        yield reachable
+
+
+@pytest.fixture
+def operator(tmp_path, model, spare_stack):
+    """A user of the spare stack."""
+    person = User(tmp_path, home=spare_stack.home, model_url=model.url, **QUICK)
+    yield person
+    for worker in person.processes("worker"):
+        worker.resume()
+    person.sql("UPDATE jobs SET state = 'cancelled' WHERE state = 'running'")
+
+
 @pytest.fixture
 def owner(tmp_path, model):
     """A user with a home of their own, in which nothing is running yet."""

@@ -6,6 +6,8 @@ import json
 import re
 import threading
 import time
+from collections import Counter
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -22,6 +24,7 @@ class Call:
     key: str | None
     at: float = field(default_factory=time.monotonic)
     answered_at: float | None = None
+    client_port: int | None = None
 
     @property
     def lines(self):
@@ -51,6 +54,26 @@ class Error:
 
 
 HANG_UP = object()
+
+
+class Gate:
+    """A script that holds calls until it is opened: those that `holds` picks, `after` so many."""
+
+    def __init__(self, holds=lambda call: True, after=0):
+        self.held = []
+        self._holds, self._passes = holds, after
+        self._opened = Future()
+
+    def open(self):
+        self._opened.set_result(None)
+
+    async def __call__(self, call):
+        if self._opened.done() or not self._holds(call):
+            return
+        self._passes -= 1
+        if self._passes < 0:
+            self.held.append(call)
+            await asyncio.shield(asyncio.wrap_future(self._opened))
 
 
 def point(text, *cites):
@@ -113,6 +136,12 @@ class ScriptedModel:
     def in_flight(self):
         return sum(call.answered_at is None for call in self.calls)
 
+    @property
+    def repeats(self):
+        """How often each prompt was sent again."""
+        prompts = [call.user for call in self.calls]
+        return Counter(prompts) - Counter(set(prompts))
+
     def calls_of(self, kind):
         return [call for call in self.calls if call.kind == kind]
 
@@ -130,10 +159,26 @@ class ScriptedModel:
     async def _listen(self):
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post("/anthropic/v1/messages", self._message)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048).start()
         self.port = self._runner.addresses[0][1]
+
+    async def _message(self, request):
+        """Anthropic's protocol, with the good reply. The system prompt is read from the cache."""
+        body = await request.json()
+        schema = body["output_config"]["format"]["schema"]
+        kind = "reviewer" if "verdict" in schema["properties"] else "worker"
+        system, user = body["system"][0]["text"], body["messages"][0]["content"]
+        key = request.headers.get("x-api-key")
+        call = Call(kind, body["model"], system, user, schema, body["max_tokens"], key)
+        self.calls.append(call)
+        for field_schema in schema["properties"].values():
+            field_schema.setdefault("maxItems", 2)  # Its schemas carry no upper bounds.
+        usage = {"input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 10}
+        content = [{"type": "text", "text": json.dumps(good_reply(call))}]
+        return web.json_response({"content": content, "stop_reason": "end_turn", "usage": usage})
 
     async def _complete(self, request):
         body = await request.json()
@@ -142,6 +187,7 @@ class ScriptedModel:
         key = request.headers.get("Authorization", "").removeprefix("Bearer ") or None
         limit = body.get("max_tokens") or body["max_completion_tokens"]
         call = Call(wanted["name"], body["model"], system, user, wanted["schema"], limit, key)
+        call.client_port = request.transport.get_extra_info("peername")[1]
         self.calls.append(call)
         try:
             reply = self.script(call)

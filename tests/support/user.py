@@ -6,9 +6,11 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import psycopg
 from psycopg.rows import dict_row
 
@@ -96,6 +98,44 @@ class User:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return name
 
+    def notes(self, count, folder="notes"):
+        """A folder of short documents that all differ. Each takes two calls."""
+        for number in range(count):
+            text = f"Entry {number} of the {folder} in {self.folder.name} is about the roof."
+            self.write(f"{folder}/{number:04}.txt", text)
+        return folder
+
+    def begin(self, *arguments, team="digest", **settings):
+        """Start `run`, and return its process and its job."""
+        process = self.start("run", team, *arguments, "--json", **settings)
+        line = b""
+        while not line.startswith(b"job-"):
+            line = process.stderr.raw.readline()  # Unbuffered, so `finish` gets the rest.
+            assert line, "The command ended before it had a job."
+        return process, line.decode().partition(":")[0]
+
+    def calls(self, job):
+        """How many of the job's rows in the ledger have each status."""
+        rows = self.sql("SELECT status, count(*) FROM calls WHERE job = %s GROUP BY 1", job)
+        return {row["status"]: row["count"] for row in rows}
+
+    def cards(self, job):
+        return self.sql(
+            "SELECT c.* FROM inputs i JOIN cards c ON c.input_id = i.id WHERE job = %s ORDER BY id",
+            job,
+        )
+
+    def processes(self, name):
+        return [psutil.Process(each.pid) for each in self.stack.processes() if each.name == name]
+
+    def worker_that_sent(self, call):
+        [worker] = [
+            worker
+            for worker in self.processes("worker")
+            if any(link.laddr.port == call.client_port for link in worker.net_connections())
+        ]
+        return worker
+
     def team(self, *replacements, name="my-team"):
         """A copy of the digest team, with (old, new) replacements made in its team file."""
         folder = shutil.copytree(BUILT_IN / "digest", self.folder / name)
@@ -106,9 +146,15 @@ class User:
         (folder / "team.toml").write_text(text)
         return name
 
-    def sql(self, statement, *values):
+    @contextmanager
+    def connection(self):
+        """One transaction on the stack's database."""
         with self.stack.use(Need.DATABASE) as settings:
             url = settings.database_url.get_secret_value()
             with psycopg.connect(url, row_factory=dict_row) as db:
-                cursor = db.execute(statement, values or None)
-                return cursor.fetchall() if cursor.description else None
+                yield db
+
+    def sql(self, statement, *values):
+        with self.connection() as db:
+            cursor = db.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else None
