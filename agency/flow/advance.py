@@ -40,7 +40,7 @@ def advance(change: Change, card: Card, outcome: o.Outcome, needs: Sequence[Card
             card.result = outcome.note
             _pass(change, card, "There was a single result, so nothing had to be merged.")
         case o.Split():
-            _split(change, card, outcome.parts)
+            _split(change, card, outcome.parts, needs)
         case _:
             _set_back(change, card, outcome)
 
@@ -82,12 +82,12 @@ def _planned(change: Change, card: Card, plan: o.Planned) -> None:
     change.decide(card, State.PASSED, f"Planned {len(cards)} card(s), then {merge.name}.")
 
 
-def _split(change: Change, card: Card, parts: list[range]) -> None:
+def _split(change: Change, card: Card, parts: list[range], needs: Sequence[Card]) -> None:
     """Hand the parts to new cards, and make this one their merge."""
     children = []
     for part in parts:
         merging = card.kind == Kind.AGGREGATOR
-        spans = range(card.first_span, card.end_span) if merging else part
+        spans = _extent(needs[part.start : part.stop]) if merging else part
         child = change.create(
             card.role,
             input_id=card.input_id,
@@ -109,6 +109,10 @@ def _split(change: Change, card: Card, parts: list[range]) -> None:
     change.hand_to(card, card.role)
     reason = f"Too much for one call: split into {children[0].name} to {children[-1].name}."
     change.decide(card, State.UNASSIGNED, reason)
+
+
+def _extent(cards: Sequence[Card]) -> range:
+    return range(min(card.first_span for card in cards), max(card.end_span for card in cards))
 
 
 def _wrote(change: Change, card: Card, wrote: o.Wrote, needs: Sequence[Card]) -> None:
@@ -187,9 +191,8 @@ def _reopen(change: Change, need: Card, merge: Card, comments: list[Comment]) ->
     clear_setbacks(need)
     need.comments = [Comment(c.by, c.text) for c in comments if need.id in c.blames]
     need.round += 1
-    change.hand_to(need, need.role)
     change.send(need, MessageType.REVIEW, need.comments[0].by, need.role, comments=need.comments)
-    change.decide(need, State.REOPENED, f"The check of {merge.name} found a fault here.", wait=0)
+    change.reopen(need, f"The check of {merge.name} found a fault here.")
 
 
 def _pass(change: Change, card: Card, reason: str) -> None:

@@ -10,6 +10,8 @@ from agency.flow.notes import Comment, Note, Point
 from agency.flow.records import Entry
 from agency.teams.team import USER, Kind, MessageType
 
+ANOTHER_TRY = "A human asked for another try."
+
 
 @dataclass(frozen=True)
 class Approve:
@@ -39,12 +41,19 @@ class Retry:
 Answer = Approve | Edit | Reject | Skip | Retry
 
 
+def refusal(card: Card, given: Answer) -> str | None:
+    """Why the answer does not suit the card, if it does not."""
+    if card.kind == Kind.PLANNER and isinstance(given, Edit):
+        return f"{card.name} is a plan, which has no points to edit. Retry it, or skip it."
+    if card.kind == Kind.PLANNER and card.state == State.PASSED and given != Approve():
+        return f"{card.name} only reports unread content. Approve it, or fix the file."
+    return None
+
+
 def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) -> None:
     """`others` are all the cards of the same input."""
-    if card.kind == Kind.PLANNER and isinstance(given, Edit):
-        raise AgencyError(f"{card.name} is a plan, which has no points to edit.")
-    if card.kind == Kind.PLANNER and card.state == State.PASSED and given != Approve():
-        raise AgencyError(f"{card.name} only reports unread content. Approve it, or fix the file.")
+    if reason := refusal(card, given):
+        raise AgencyError(reason)
     waiting = card.state == State.WAITING_HUMAN
     if waiting and (given == Retry() or (given == Approve() and not card.result)):
         try_again(change, card)
@@ -70,25 +79,28 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
         case Reject(comment):
             card.round, card.comments = 1, [Comment(USER, comment)]
             change.entries.append(Entry(card.id, "card", USER, comment))
-            change.decide(card, State.REOPENED, f"A human rejected it: {comment}", wait=0)
+            change.reopen(card, f"A human rejected it: {comment}")
         case Retry():
             card.round, card.result = 1, None
-            change.decide(card, State.REOPENED, "A human asked for another try.", wait=0)
+            change.reopen(card, ANOTHER_TRY)
     change.send(card, MessageType.REVIEW, USER, card.role, verdict=verdict, comments=card.comments)
-    if card.state != State.PASSED or card.result != before.result:
-        for dependant in dependants(card, others):
+    if card.state != State.PASSED or _points(card) != _points(before):
+        for dependant in dependants([card], [c for c in others if c.code != "skipped"]):
             start_over(change, dependant, f"{card.name}, which it depends on, has changed.")
+
+
+def _points(card: Card) -> list[Point]:
+    return card.result.points if card.result else []
 
 
 def try_again(change: Change, card: Card) -> None:
     """Go on with a card that stopped, from the turn at which it stopped."""
     card = change.edit(card)
     clear_setbacks(card)
-    in_review = card.kind == Kind.REVIEWER and card.state == State.WAITING_HUMAN
-    if not in_review:
-        change.hand_to(card, card.role)
-    state = State.IN_REVIEW if in_review else State.REOPENED
-    change.decide(card, state, "A human asked for another try.", wait=0)
+    if card.kind == Kind.REVIEWER and card.state == State.WAITING_HUMAN:
+        change.decide(card, State.IN_REVIEW, ANOTHER_TRY, wait=0)
+    else:
+        change.reopen(card, ANOTHER_TRY)
 
 
 def start_over(change: Change, card: Card, reason: str) -> None:
@@ -101,19 +113,20 @@ def start_over(change: Change, card: Card, reason: str) -> None:
 
 
 def retry_failed(change: Change, cards: Sequence[Card]) -> None:
-    """Run an input's failed cards again, each after the failed cards that it depends on."""
-    failed = {card.id: card for card in cards if card.state == State.FAILED}
-    for card in failed.values():
-        if failed.keys() & card.needs:
-            start_over(change, card, "The cards that it depends on are being tried again.")
-        else:
+    """Run an input's failed cards again, and then all that was done without them."""
+    failed = [card for card in cards if card.state == State.FAILED]
+    later = {card.id: card for card in dependants(failed, cards)}
+    for card in failed:
+        if card.id not in later:
             try_again(change, card)
+    for card in later.values():
+        start_over(change, card, "The cards that it depends on are being tried again.")
 
 
-def dependants(card: Card, others: Sequence[Card]) -> list[Card]:
-    """The cards that depend on this one, directly or not, apart from those a human skipped."""
+def dependants(cards: Sequence[Card], among: Sequence[Card]) -> list[Card]:
+    """The cards that depend on any of these, directly or not."""
     found: list[Card] = []
-    reached, left = {card.id}, [other for other in others if other.code != "skipped"]
+    reached, left = {card.id for card in cards}, among
     while fresh := [other for other in left if reached.intersection(other.needs)]:
         found += fresh
         reached = {other.id for other in fresh}

@@ -48,6 +48,11 @@ class Change:
         card.move(state)
         card.wait = wait
 
+    def reopen(self, card: Card, reason: str) -> None:
+        """Give the card back to its author, who starts once its dependencies have ended."""
+        self.hand_to(card, card.role)
+        self.decide(card, State.REOPENED, reason, wait=None if card.needs else 0)
+
     def hand_to(self, card: Card, role: str) -> None:
         card.turn, card.kind = role, self.team.roles[role].kind
 

@@ -98,7 +98,10 @@ def pack(items: range, sizes: Sequence[int], room: int) -> list[range]:
 def merge_groups(sizes: Sequence[int], room: int, fan_in: int) -> list[range]:
     """Group results for one level of the merge tree. One group means no further level.
 
-    Any two results may share a group, so that every level is smaller than the one below.
+    Where no two results fit together they are paired anyway, so that every level shrinks.
     """
-    weights = [min(max(size * fan_in, room), room * fan_in // 2) for size in sizes]
-    return pack(range(len(sizes)), weights, room * fan_in)
+    results = range(len(sizes))
+    groups = pack(results, [max(size * fan_in, room) for size in sizes], room * fan_in)
+    if len(groups) < len(results):
+        return groups
+    return [results[start : start + 2] for start in results[::2]]

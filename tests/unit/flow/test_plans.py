@@ -1,0 +1,107 @@
+from graphlib import TopologicalSorter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agency.flow.plans import InvalidPlan, Step, expand, merge_groups, pack, share_out, validate
+
+SIZES = st.lists(st.integers(1, 300), min_size=1, max_size=120)
+
+
+def step(id, *needs, spans=range(1), goal="Read."):
+    return Step(id, goal, list(needs), spans)
+
+
+@st.composite
+def plans(draw):
+    """Valid steps in any order, whose spans may overlap and leave holes."""
+    sizes, steps = draw(SIZES), []
+    for number in range(draw(st.integers(1, 8))):
+        start = draw(st.integers(0, len(sizes) - 1))
+        spans = range(start, draw(st.integers(start + 1, len(sizes))))
+        needs = [earlier.id for earlier in steps if draw(st.booleans())]
+        steps.append(step(f"s{number}", *needs, spans=spans))
+    return draw(st.permutations(steps)), sizes
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ([], "0 steps"),
+        ([step(f"s{n}") for n in range(9)], "9 steps"),
+        ([step("a"), step("a")], "used twice"),
+        ([step(" ")], "empty"),
+        ([step("a", goal=" ")], "no goal"),
+        ([step("a", "b")], "'b'"),
+        ([step("a", "a")], "need each other"),
+        ([step("a", "c"), step("b", "a"), step("c", "b")], "need each other"),
+    ],
+)
+def test_an_invalid_plan_is_refused_with_its_reason(steps, reason):
+    with pytest.raises(InvalidPlan, match=reason):
+        validate(steps, 8)
+
+
+@given(plans(), st.integers(1, 2000))
+def test_pieces_hold_every_span_once_fit_and_never_need_each_other(plan, room):
+    steps, sizes = plan
+    validate(steps, 8)
+
+    pieces = expand(share_out(steps, len(sizes)), sizes, room)
+
+    assert [span for piece in pieces for span in piece.spans] == list(range(len(sizes)))
+    for piece in pieces:
+        assert len(piece.spans) == 1 or 0 < sum(sizes[span] for span in piece.spans) <= room
+    TopologicalSorter(dict(enumerate(piece.needs for piece in pieces))).prepare()
+
+
+@given(plans(), st.integers(1, 2000))
+def test_a_piece_needs_exactly_the_pieces_of_the_steps_that_its_step_needs(plan, room):
+    steps, sizes = plan
+    wanted = {each.id: each.needs for each in steps}
+
+    pieces = expand(share_out(steps, len(sizes)), sizes, room)
+
+    for piece in pieces:
+        needed = [n for n, other in enumerate(pieces) if other.step in wanted[piece.step]]
+        assert sorted(piece.needs) == needed
+
+
+def test_the_narrower_step_wins_and_spans_left_out_join_the_step_before():
+    wide, narrow = step("wide", spans=range(2, 8)), step("narrow", spans=range(4, 6))
+
+    assert share_out([narrow, wide], 10) == [
+        (wide, range(4)),
+        (narrow, range(4, 6)),
+        (wide, range(6, 10)),
+    ]
+
+
+@given(SIZES, st.integers(1, 2000))
+def test_packing_keeps_the_order_and_cuts_only_what_does_not_fit(sizes, room):
+    runs = pack(range(len(sizes)), sizes, room)
+
+    assert [item for run in runs for item in run] == list(range(len(sizes)))
+    assert all(len(run) == 1 or 0 < sum(sizes[item] for item in run) <= room for run in runs)
+    assert len(runs) == 1 or sum(sizes) > room
+
+
+def test_fifty_results_become_five_and_then_one():
+    assert [len(group) for group in merge_groups([100] * 50, 5000, 10)] == [10] * 5
+    assert merge_groups([100] * 5, 5000, 10) == [range(5)]
+
+
+@given(
+    st.lists(st.integers(0, 5000), min_size=2, max_size=120),
+    st.integers(1, 4000),
+    st.integers(2, 12),
+)
+def test_every_level_of_the_merge_tree_shrinks(sizes, room, fan_in):
+    groups = merge_groups(sizes, room, fan_in)
+
+    assert len(groups) < len(sizes)
+    assert [item for group in groups for item in group] == list(range(len(sizes)))
+    for group in groups:
+        assert 0 < len(group) <= fan_in
+        assert len(group) <= 2 or sum(sizes[item] for item in group) <= room
