@@ -9,11 +9,16 @@ from pydantic import ValidationError
 
 from agency.errors import AgencyError
 from agency.teams.team import Team
-from agency.teams.templates import FILLED_BY_CODE, placeholders
+from agency.teams.templates import FILLED_BY_CODE, Items, fill, placeholders
 
 BUILT_IN = Path(__file__).parent / "builtin"
 TEAM_FILE = "team.toml"
 REPLY_FIELDS = frozenset({"why", "contradictions", "card_note", "private_note"})
+_CAUSES = {
+    "extra_forbidden": "no such key; check its spelling and the table that it stands under",
+    "missing": "this key is missing",
+    "string_pattern_mismatch": "start a name with a letter, and use no spaces",
+}
 
 
 def load_team(name: str, template: Path | None = None) -> Team:
@@ -74,10 +79,17 @@ def _sections(templates: list[Path]) -> list[str]:
 
 
 def _sections_of(template: Path) -> list[str]:
+    text = _text(template)
     try:
-        names = [name for name in placeholders(_text(template)) if name not in FILLED_BY_CODE]
+        used = placeholders(text)
     except TemplateSyntaxError as error:
-        raise AgencyError(f"{template}, line {error.lineno}: {error.message}") from None
+        raise AgencyError(
+            f"{template}, line {error.lineno}: {error.message} "
+            "(a placeholder looks like {{ key_points }})"
+        ) from None
+    # A fault must show now, and not when the results have been paid for.
+    fill(text, dict.fromkeys(used, Items.bullets(["text"])), str(template))
+    names = [name for name in used if name not in FILLED_BY_CODE]
     if taken := REPLY_FIELDS.intersection(names):
         raise AgencyError(f"{template}: the name {min(taken)!r} is reserved. Choose another.")
     if not names:
@@ -89,13 +101,17 @@ def _sections_of(template: Path) -> list[str]:
 
 def _text(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        text = path.read_text("utf-8-sig")
     except OSError as error:
         raise AgencyError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise AgencyError(f"{path} is not UTF-8. Save it again with that encoding.") from None
+        text = None
+    if text is None or "\0" in text:  # UTF-16 without its mark decodes, with a NUL in each letter.
+        raise AgencyError(f"{path} is not UTF-8. Save it again with that encoding.")
+    return text
 
 
 def _explain(file: Path, problem: Any) -> str:
     place = ".".join(map(str, problem["loc"]))
-    return ": ".join(filter(None, (str(file), place, problem["msg"].removeprefix("Value error, "))))
+    cause = _CAUSES.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+    return ": ".join(filter(None, (str(file), place, cause)))

@@ -9,7 +9,6 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
     model_validator,
 )
@@ -98,7 +97,7 @@ class Limits(Part):
     most_steps: int = Field(MOST_STEPS, ge=1, le=MOST_STEPS)
     card_tokens: int = Field(12_000, ge=200)
     fan_in: int = Field(10, ge=2)
-    deadline_hours: PositiveFloat = 24
+    deadline_hours: float = Field(24, gt=0, le=100_000)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
