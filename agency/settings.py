@@ -31,11 +31,13 @@ DEFAULT = "default"
 """The alias of the model given by `model` and `model_url`."""
 LOCAL = "local"
 """The alias of the small model that the local stack serves."""
+_SET_FOR = {"model_url": ("api_key",), "model": ("price", "context_tokens")}
+"""What the file says of its own endpoint or model does not hold for one that a variable names."""
 
 
 def _base_url(url: str) -> str:
     parts = urlsplit(url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("give a base URL such as https://api.openai.com/v1")
     if parts.username or parts.password or parts.query:
         raise ValueError("a model's URL is stored with each job, so give its key as api_key")
@@ -165,8 +167,9 @@ def cache_folder() -> Path:
 
 def load_settings(environment: Mapping[str, str] = os.environ, file: Path = FILE) -> Settings:
     saved, given = _from_file(file), _from_environment(environment)
-    if given.get("model_url", saved.get("model_url")) != saved.get("model_url"):
-        saved.pop("api_key", None)  # It was set for the file's endpoint, not for this one.
+    for subject, facts in _SET_FOR.items():
+        if subject in saved and given.get(subject, saved[subject]) != saved[subject]:
+            saved = {key: value for key, value in saved.items() if key not in facts}
     try:
         settings = Settings.model_validate(saved | given)
     except ValidationError as error:
@@ -179,6 +182,8 @@ def _from_file(file: Path) -> dict[str, Any]:
         return {}
     try:
         values = tomllib.loads(file.read_text("utf-8-sig"))
+    except OSError as error:
+        raise AgencyError(f"Cannot read {file}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise AgencyError(f"{file} is not valid UTF-8 TOML: {error}") from None
     return {key.lower().removeprefix(PREFIX.lower()): value for key, value in values.items()}
