@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(invoke_without_command=True, no_args_is_help=False)
 
-Cards = Annotated[list[str] | None, typer.Argument(metavar="[CARD]...")]
+Cards = Annotated[list[str] | None, typer.Argument(metavar="[CARD]...", help="Such as TASK-1024.")]
 WholeJob = Annotated[
     str | None, typer.Option("--job", metavar="JOB", help="Every waiting card of this job.")
 ]
@@ -114,10 +114,11 @@ def reject(
     Example: agency inbox reject TASK-1024 -m "Give the net figure."
     """
     from agency.flow.answers import Reject
+    from agency.models.text import storable
 
     if not comment.strip():
         raise AgencyError("The comment is empty. Say what to change.")
-    _answer(cards, job_id, Reject(" ".join(comment.split())))
+    _answer(cards, job_id, Reject(" ".join(storable(comment).split())))
 
 
 @app.command()
@@ -144,6 +145,7 @@ def retry(cards: Cards = None, job_id: WholeJob = None) -> None:
 
 def _answer(names: list[str] | None, job_id: str | None, given: "Answer") -> None:
     from agency.cli.session import session
+    from agency.flow.answers import refusal
     from agency.flow.cards import card_id, card_name
     from agency.jobs import inbox
 
@@ -152,11 +154,15 @@ def _answer(names: list[str] | None, job_id: str | None, given: "Answer") -> Non
     ids = [card_id(name) for name in names or ()]
     with session() as on:
         if job_id:
-            ids = [item.card.id for item in inbox.items(on.system, on.job(job_id).id)]
+            for item in inbox.items(on.system, on.job(job_id).id):
+                if reason := refusal(item.card, given):
+                    say(f"Left as it is: {reason}")
+                else:
+                    ids.append(item.card.id)
         answered = inbox.answer(on.system, ids, given)
     unanswered = ", ".join(map(card_name, sorted(set(ids) - {place.card for place in answered})))
     if unanswered and not answered:
-        raise AgencyError(f"Not waiting for a human: {unanswered}.")
+        raise AgencyError(f"Not waiting for a human: {unanswered}. `agency inbox` lists what is.")
     say(
         f"Answered {len(answered):,} card(s)."
         + f" No longer waiting: {unanswered}." * bool(unanswered)

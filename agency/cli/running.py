@@ -54,12 +54,14 @@ def run(
     from agency.jobs.export import Export, check_writable
     from agency.jobs.files import RESULTS, list_files
     from agency.jobs.setup import freeze
+    from agency.models.text import storable
     from agency.settings import load_settings
     from agency.teams.load import load_team
 
     if sample and detach:
         raise AgencyError("--sample waits for its inputs, so it does not go with --detach.")
     settings, chosen = load_settings(), load_team(team, template)
+    goal = goal and storable(goal)
     files = list_files(inputs or [], out)
     ceilings = options.ceilings(
         (max_tokens, max_cost), (max_input_tokens, max_input_cost), (max_card_tokens, max_card_cost)

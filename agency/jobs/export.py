@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import orjson
@@ -17,6 +18,7 @@ from agency.store import inputs, jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
 
+LISTING = "results.jsonl"
 PAGE = 100
 LONGEST_NAME = 250
 COMMIT_LAG = timedelta(seconds=1)
@@ -38,6 +40,14 @@ def check_writable(out: Path) -> None:
         raise AgencyError(f"Cannot write to {out}: {existing} is not a folder open to you.")
 
 
+def check_no_input_is_overwritten(folders: Folders, paths: Sequence[Path]) -> None:
+    resolved = Folders(folders.root, folders.out.resolve())
+    at_risk = {path.resolve() for path in paths if path.suffix in (".md", ".jsonl")}
+    written = chain([resolved.out / LISTING], (note_path(resolved, path) for path in paths))
+    if at_risk and (lost := at_risk.intersection(written)):
+        raise AgencyError(f"A result would overwrite the input {min(lost)}. Choose another --out.")
+
+
 class Export:
     def __init__(self, system: System, job: Job, out: Path | None = None) -> None:
         self._system = system
@@ -45,6 +55,9 @@ class Export:
         stored = system.do(jobs.folders, job.id)
         self.folders = Folders(stored.root, out.absolute() if out else stored.out)
         check_writable(self.folders.out)
+        if self.folders != stored:
+            paths = [each.path for listed in self._pages() for each in listed]
+            check_no_input_is_overwritten(self.folders, paths)
         self._newest = datetime.fromtimestamp(0, UTC)
         self._recent: dict[int, datetime] = {}
 
@@ -67,23 +80,32 @@ class Export:
         draft = out / f".results.{os.getpid()}.tmp"
         with _explained():
             out.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as lines:
-                after = -1
-                while listed := self._system.do(inputs.page, self._job.id, after, PAGE):
-                    after = listed[-1].position
-                    for result in self._write_notes(listed):
-                        lines.write(orjson.dumps(result.as_json()) + b"\n")
-            draft.replace(out / "results.jsonl")
+            try:
+                with draft.open("wb") as lines:
+                    for listed in self._pages():
+                        for result in self._write_notes(listed):
+                            lines.write(orjson.dumps(result.as_json()) + b"\n")
+                draft.replace(out / LISTING)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def _pages(self) -> Iterator[list[Input]]:
+        after = -1
+        while listed := self._system.do(inputs.page, self._job.id, after, PAGE):
+            after = listed[-1].position
+            yield listed
 
     def _write_notes(self, listed: Sequence[Input]) -> list[Result]:
         team = self._job.setup.team
         found = self._system.do(results.load, team, listed)
         with _explained():
             for result in found:
+                path = note_path(self.folders, result.input.path)
                 if result.sections:
-                    path = note_path(self.folders, result.input.path)
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_text(markdown.render(team, result), "utf-8")
+                elif result.error and path.is_file():
+                    path.unlink()  # It shows a result that has since been withdrawn.
         return found
 
 

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,26 +23,37 @@ def list_files(given: Sequence[str], out: Path | None = None) -> list[File]:
     """In the order given, each folder sorted by name, each file once."""
     if not given:
         raise AgencyError("Name at least one file, folder or glob to work on.")
-    visited = {os.path.realpath(out)} if out else set()
+    results = {os.path.realpath(out)} if out else set()
+    visited = set(results)
     files: dict[Path, File] = {}
     for pattern in given:
-        found = [name for match in _matches(pattern) for name in _walk(match, visited)]
-        if not found and not files:
-            raise AgencyError(f"There are no files in {pattern}.")
-        for name in found:
-            path = Path(os.path.abspath(name))  # noqa: PTH100 - resolving would follow links
-            files.setdefault(path, File(os.fsencode(name).decode(errors="replace"), path))
+        for match in _matches(pattern, results):
+            for name in _walk(match, visited):
+                path = Path(os.path.abspath(name))  # noqa: PTH100 - resolving would follow links
+                files.setdefault(path, File(os.fsencode(name).decode(errors="replace"), path))
+    if not files:
+        raise AgencyError(f"There are no files in {', '.join(given)}. Name a folder that has some.")
     return list(files.values())
 
 
-def _matches(pattern: str) -> list[str]:
+def _matches(pattern: str, results: set[str]) -> list[str]:
     pattern = os.path.expanduser(pattern)  # noqa: PTH111 - Path would respell the name
     if os.path.lexists(pattern):
         return [pattern]
+    spelled_out = len(list(takewhile(lambda part: glob.escape(part) == part, Path(pattern).parts)))
+
+    def wanted(match: Path) -> bool:
+        """A wildcard passes over what a walk through the folder would."""
+        return not any(
+            _is_clutter(path.name) or (results and os.path.realpath(path) in results)
+            for path in (match, *match.parents)
+            if len(path.parts) > spelled_out
+        )
+
     matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 - Path.glob takes no absolute one
-    if matches := sorted(match for match in matches if not _is_clutter(Path(match).name)):
+    if matches := sorted(match for match in matches if wanted(Path(match))):
         return matches
-    raise AgencyError(f"No file or folder matches {pattern}.")
+    raise AgencyError(f"No file or folder matches {pattern}. Check the path.")
 
 
 def _walk(name: str, visited: set[str], named: bool = True) -> Iterator[str]:

@@ -45,7 +45,7 @@ def items(system: System, job_id: str | None) -> list[Item]:
 def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]:
     """The card's result in the form that `edited` reads, and the spans that go with it."""
     card, sections, document = system.do(_with_context, card_id)
-    points = card.result.points if card.result else []
+    points = card.result.doubted(card.comments).points if card.result else []
     cited = sorted({span for point in points for span in point.spans})
     shown = cited if card.needs and cited else range(card.first_span, card.end_span)
     form = {
@@ -71,7 +71,7 @@ def edited(system: System, card_id: int, content: bytes) -> answers.Edit:
     except ValueError as error:
         raise AgencyError(f"The edit is not valid JSON: {error}.") from None
     if unknown := form.keys() - sections.keys():
-        raise AgencyError(f"The template has no section {min(unknown)!r}.")
+        raise AgencyError(f"There is no section {min(unknown)!r}. Use {', '.join(sections)}.")
     count = len(document.spans) if document else 0
     points = []
     for name, least in sections.items():
@@ -88,6 +88,9 @@ def edited(system: System, card_id: int, content: bytes) -> answers.Edit:
 def answer(system: System, card_ids: Sequence[int], given: answers.Answer) -> list[Place]:
     """Returns the cards that were answered: those that still waited for a human."""
     places = [system.do(history.place, card_id) for card_id in dict.fromkeys(card_ids)]
+    for card in system.do(cards.load, card_ids):  # Before any is answered.
+        if card.needs_human and (reason := answers.refusal(card, given)):
+            raise AgencyError(reason)
     answered = []
     # An input's answers share a transaction, so that its merge runs again only once.
     for _, same_input in groupby(sorted(places, key=_input), _input):

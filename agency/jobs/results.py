@@ -96,17 +96,17 @@ def _result(
     result = Result(listed, totals, listed.error, final.name if final else None)
     if final and listed.status == "failed":
         result.error = result.error or _error(final)
-    if not (final and _has_output(listed) and isinstance(document, Document)):
+    if not (final and _has_output(listed)):
         return result
 
-    result.document = document
     waiting = [card for card in notable if card.needs_human]
-    result.warnings = list(document.warnings)
+    if isinstance(document, Document):
+        result.document, result.warnings = document, list(document.warnings)
     if final.result and final.state in (State.PASSED, State.DONE):
         result.sections = _sections(team, final.result)
         result.warnings += final.result.gaps
     else:
-        result.error = _error(next(c for c in waiting if c.state == State.WAITING_HUMAN))
+        result.error = next((_error(c) for c in waiting if c.state == State.WAITING_HUMAN), None)
     shown_already = ("gap", "unread_content")
     result.warnings += [f"{c.name}: {c.reason}" for c in waiting if c.code not in shown_already]
     return result

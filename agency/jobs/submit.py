@@ -13,8 +13,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from agency.documents import Unreadable, load_file
-from agency.errors import AgencyError
-from agency.jobs.export import note_path
+from agency.jobs.export import check_no_input_is_overwritten
 from agency.jobs.files import RESULTS, File
 from agency.jobs.setup import project_entries
 from agency.jobs.system import System
@@ -42,13 +41,6 @@ def create(
 
     system.do(record)
     return job
-
-
-def check_no_input_is_overwritten(folders: Folders, paths: Sequence[Path]) -> None:
-    resolved = Folders(folders.root, folders.out.resolve())
-    at_risk = {path.resolve() for path in paths if path.suffix == ".md"}
-    if at_risk and (lost := at_risk.intersection(note_path(resolved, path) for path in paths)):
-        raise AgencyError(f"A result would overwrite the input {min(lost)}. Choose another --out.")
 
 
 def send(system: System, job: Job, only: Container[int] | None = None) -> Iterator[None]:
