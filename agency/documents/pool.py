@@ -15,6 +15,7 @@ from agency.documents.decoding import plain_utf8
 from agency.documents.document import Document, Unreadable
 from agency.documents.formats.sniffing import format_of
 from agency.documents.reading import read_document
+from agency.documents.spawning import SafeContext, safe_path
 
 if TYPE_CHECKING:
     from pebble import ProcessPool
@@ -85,13 +86,14 @@ class Readers:
                 return self._pool
             if self._pool:
                 _stop(self._pool)
-            self._pool = ProcessPool(
-                _PROCESSES,
-                _FILES_PER_PROCESS,
-                initializer=_start_watching,
-                initargs=[self._memory_bytes],
-                context=multiprocessing.get_context("spawn"),
-            )
+            with safe_path():  # The pool's locks start a process of their own, to track them.
+                self._pool = ProcessPool(
+                    _PROCESSES,
+                    _FILES_PER_PROCESS,
+                    initializer=_start_watching,
+                    initargs=[self._memory_bytes],
+                    context=SafeContext(),
+                )
             _ = self._pool.active  # Asking starts the children, here rather than on the event loop.
             return self._pool
 

@@ -35,9 +35,9 @@ def extract(name: str, content: bytes, depth: int = 0) -> Extraction:
 
             return read_office(content, extract_attached)
         case "msg":
-            from agency.documents.formats.converted import read_msg
-
-            return read_msg(content)
+            raise Unreadable(
+                "unsupported_format", "Outlook's .msg format is not supported. Save it as .eml."
+            )
         case "locked":
             raise Unreadable.locked()
         case "damaged":

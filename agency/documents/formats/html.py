@@ -6,7 +6,8 @@ from html.parser import HTMLParser
 from agency.documents import limits
 from agency.documents.decoding import decode
 from agency.documents.document import Extraction, Part, Unreadable
-from agency.documents.formats.tables import table_row
+from agency.documents.formats.numerals import numeral
+from agency.documents.formats.tables import is_label, table_row
 
 _UNSEEN = {"script", "style", "template", "title", "xml"}
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
@@ -17,10 +18,16 @@ _BLOCKS = {
     *("figure", "footer", "form", "header", "hr", "legend", "li", "main", "nav", "p", "summary"),
 }
 _GAPS = {"button": " ", "label": " ", "option": " ", "textarea": " ", "sup": "^"}
+_STRUCK = ("del", "s", "strike")
+_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_SHOWN_INPUTS = ("text", "number", "date", "email", "tel", "url")
+_MOST_COLUMNS = 100
 _CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.I)
 _SPACES = re.compile(r"\s+")
 _LONGEST_CELL = 300
 """A cell with more text than this lays out a page, so its paragraphs stay apart."""
+
+Attributes = dict[str, str | None]
 
 
 def read_html(content: bytes, charset: str | None = None) -> Extraction:
@@ -38,6 +45,18 @@ def read_html(content: bytes, charset: str | None = None) -> Extraction:
     return extraction
 
 
+def _number(attributes: Attributes, name: str, default: int) -> int:
+    value = (attributes.get(name) or "")[:9]
+    return int(value) if value.isdecimal() else default
+
+
+def _filled_in(field: Attributes) -> str:
+    kind = (field.get("type") or "text").lower()
+    if kind in ("checkbox", "radio"):
+        return " ☒ " if "checked" in field else " ☐ "
+    return f" {field.get('value') or ''} " if kind in _SHOWN_INPUTS else ""
+
+
 class _Page(HTMLParser):
     """Writes text as the tags go by. It builds no tree, so tags left open cost nothing."""
 
@@ -49,10 +68,14 @@ class _Page(HTMLParser):
         """The pieces of the line being written. Outside a table row it has one cell."""
         self._cell_length = 0
         self._in_row = False
+        self._merges: dict[int, tuple[int, int]] = {}
+        """The rows and columns that each cell of this row covers, by its first column."""
+        self._from_above: dict[int, tuple[int, str]] = {}
+        """The columns that earlier cells reach down into: for how many rows, and their label."""
         self._prefix = ""
         self._tight = False
-        self._lists: list[int | None] = []
-        """The next number of each open list, or None for bullets."""
+        self._lists: list[tuple[int, str | None] | None] = []
+        """The next number and the numerals of each open list, or None for bullets."""
         self._depth = 0
         self._unseen: str | None = None
         self._preformatted = False
@@ -68,11 +91,15 @@ class _Page(HTMLParser):
         if tag in _UNSEEN:
             self._unseen = tag
         elif tag in ("td", "th"):
-            self._start_cell()
+            self._start_cell(dict(attrs))
         elif tag == "br":
             self._write("\n")
         elif tag == "img" and (description := dict(attrs).get("alt")):
             self.handle_data(f" [{description}] ")
+        elif tag == "input":
+            self.handle_data(_filled_in(dict(attrs)))
+        elif tag in _STRUCK:
+            self._write("~~")
         elif tag in _GAPS:
             self._write(_GAPS[tag])
         else:
@@ -92,6 +119,11 @@ class _Page(HTMLParser):
                 self._prefix = ""
             if tag == "pre":
                 self._preformatted = False
+            if tag in _STRUCK:
+                self._write("~~")
+            if tag in ("table", "thead", "tbody"):
+                self._end_line()
+                self._from_above = {}
 
     def handle_data(self, data: str) -> None:
         if self._unseen == "title" and not self.output:
@@ -103,7 +135,7 @@ class _Page(HTMLParser):
         super().close()
         self._end_line()
 
-    def _open(self, tag: str, attributes: dict[str, str | None]) -> None:
+    def _open(self, tag: str, attributes: Attributes) -> None:
         if tag in _HEADINGS:
             self._prefix = _HEADINGS[tag]
         elif tag == "pre":
@@ -111,24 +143,42 @@ class _Page(HTMLParser):
         elif tag == "ul":
             self._lists.append(None)
         elif tag == "ol":
-            first = (attributes.get("start") or "")[:9]
-            self._lists.append(int(first) if first.isdecimal() else 1)
+            numerals = _NUMERALS.get(attributes.get("type") or "")
+            self._lists.append((_number(attributes, "start", 1), numerals))
         elif tag == "li" and not self._in_row:
             self._prefix = "- "
-            if self._lists and (number := self._lists[-1]) is not None:
-                self._prefix, self._lists[-1] = f"{number}. ", number + 1
+            if self._lists and (numbering := self._lists[-1]):
+                number, numerals = _number(attributes, "value", numbering[0]), numbering[1]
+                self._prefix = f"{numeral(number, numerals)}. "
+                self._lists[-1] = number + 1, numerals
 
     def _write(self, text: str) -> None:
         self._cells[-1].append(text)
         self._cell_length += len(text)
 
-    def _start_cell(self) -> None:
+    def _start_cell(self, attributes: Attributes) -> None:
         if self._in_row:
             self._cells.append([])
             self._cell_length = 0
         else:
             self._end_line()
         self._in_row = True
+        columns = min(_number(attributes, "colspan", 1), _MOST_COLUMNS)
+        self._merges[len(self._cells) - 1] = _number(attributes, "rowspan", 1), columns
+
+    def _aligned(self, cells: list[str]) -> list[str]:
+        """The row with its merged cells spread out, so that each value stays under its heading."""
+        above, row = self._from_above, list[str]()
+        self._from_above = {at: (left - 1, text) for at, (left, text) in above.items() if left > 1}
+        for index, cell in enumerate(cells):
+            while len(row) in above:
+                row.append(above[len(row)][1])
+            rows, columns = self._merges[index]
+            for text in [cell, *[""] * (columns - 1)]:
+                if rows > 1 and len(row) < _MOST_COLUMNS:
+                    self._from_above[len(row)] = rows - 1, text if is_label(text.strip()) else ""
+                row.append(text)
+        return row
 
     def _break_at(self, tag: str) -> None:
         if tag in ("tr", "table", "pre") or tag in _HEADINGS:
@@ -140,6 +190,10 @@ class _Page(HTMLParser):
 
     def _end_line(self) -> None:
         cells = ["".join(pieces) for pieces in self._cells]
+        if self._in_row:
+            aligned = self._aligned(cells)
+            # A cell that is alone in its row is a paragraph, however wide.
+            cells = aligned if len(cells) > 1 or aligned[0] != cells[0] else cells
         self._cells, self._cell_length, self._in_row = [[]], 0, False
         if not (line := self._line(cells)):
             return

@@ -1,8 +1,11 @@
 """E-mail: its headers, its body and its attachments."""
 
+import base64
 import codecs
 import email
 import email.policy
+import re
+from contextlib import suppress
 from email.message import Message
 
 from agency.documents import limits
@@ -10,9 +13,12 @@ from agency.documents.decoding import decode
 from agency.documents.document import Extraction, Part, Unreadable
 from agency.documents.formats.attachments import LARGEST_LOGO_BYTES, Extract, attach
 from agency.documents.formats.html import read_html
+from agency.documents.formats.sniffing import format_of
 
 _HEADERS = ("Subject", "From", "To", "Cc", "Bcc", "Date")
 _SIGNATURES = ("pkcs7-signature", "pgp-signature")
+_NARROW_LABEL = re.compile(r"(?<==\?)gb2312(?=\?)", re.I)
+"""Mail programs put this label on all of GBK."""
 
 
 def read_mail(content: bytes, extract: Extract) -> Extraction:
@@ -50,9 +56,20 @@ def _add_part(mail: Extraction, part: Message, extract: Extract, depth: int) -> 
     children = [child for child in payload if isinstance(child, Message)]
     if part.get_content_type() == "multipart/alternative":
         children = _without_repeats(children)
-    add = _add_message if part.get_content_type() == "message/rfc822" else _add_part
+    in_base64 = str(part["Content-Transfer-Encoding"]).lower() == "base64"
     for child in children:
-        add(mail, child, extract, depth + 1)
+        if part.get_content_type() == "message/rfc822":
+            _add_message(mail, _unwrapped(child) if in_base64 else child, extract, depth + 1)
+        else:
+            _add_part(mail, child, extract, depth + 1)
+
+
+def _unwrapped(message: Message) -> Message:
+    """An attached mail that was sent in base64, which the parser takes for a bare body."""
+    if not message.keys():
+        with suppress(ValueError):
+            return email.message_from_bytes(base64.b64decode(_content(message)))
+    return message
 
 
 def _without_repeats(versions: list[Message]) -> list[Message]:
@@ -81,6 +98,9 @@ def _add_leaf(mail: Extraction, part: Message, extract: Extract) -> None:
         mail.warnings.append(f"picture {name or kind} was not read")
         mail.incomplete |= not shown or len(content) > LARGEST_LOGO_BYTES
     elif name or not kind.startswith(("text/", "multipart/")):
+        if kind.startswith("text/") and format_of(name, content) in ("text", "csv", "html"):
+            with suppress(Unreadable):  # Attaching it names the cause.
+                content = decode(content, mail, part.get_content_charset()).encode()
         attach(mail, name or kind, content, extract)
     else:
         body = _body(part)
@@ -108,5 +128,6 @@ def _header_text(mail: Extraction, raw: str, charset: str | None) -> str:
         text = decode(raw.encode("utf-8", "surrogateescape"), mail, charset)
     except Unreadable:
         text = raw
+    text = _NARROW_LABEL.sub("gb18030", text)
     # Read as unstructured text: the address parser drops what it cannot make sense of.
     return " ".join(str(email.policy.default.header_factory("Subject", text)).split())

@@ -5,7 +5,9 @@ import posixpath
 from agency.documents.document import Extraction, Unreadable
 from agency.documents.formats.attachments import LARGEST_LOGO_BYTES, Extract, attach
 from agency.documents.formats.package import Package
+from agency.documents.formats.sheets import read_sheets
 from agency.documents.formats.slides import read_slides
+from agency.documents.formats.word import read_word
 
 _CAPTION_CHARACTERS = 80
 """With less text than this for each large picture, the pictures are probably scans."""
@@ -13,24 +15,25 @@ _CAPTION_CHARACTERS = 80
 
 def read_office(content: bytes, extract: Extract) -> Extraction:
     package = Package(content)
-    roots = (link.path for link in package.links("").values() if link.kind == "officeDocument")
-    main = next(roots, "")
-    if main.startswith("ppt/"):
-        extraction = read_slides(package, main)
-    elif main.startswith("word/"):
-        from agency.documents.formats.converted import read_word
-
-        extraction = read_word(content, package, main)
-    elif main == "xl/workbook.xml":
-        from agency.documents.formats.converted import read_sheets
-
-        extraction = read_sheets(content, package, main)
-    else:
-        raise Unreadable.unsupported()
+    try:
+        extraction = _read_main_part(package)
+    except (ValueError, LookupError) as error:
+        raise Unreadable.corrupt(f"it holds a bad number or reference ({error})") from None
     for path in _embedded_files(package):
         attach(extraction, posixpath.basename(path), package.read(path), extract)
     _note_pictures(package, extraction)
     return extraction
+
+
+def _read_main_part(package: Package) -> Extraction:
+    for main in package.linked("", "officeDocument"):
+        if main.startswith("ppt/"):
+            return read_slides(package, main)
+        if main.startswith("word/"):
+            return read_word(package, main)
+        if main.startswith("xl/") and main.endswith(".xml"):
+            return read_sheets(package, main)
+    raise Unreadable.unsupported()
 
 
 def _note_pictures(package: Package, extraction: Extraction) -> None:

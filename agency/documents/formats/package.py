@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element
 
 from agency.documents import limits
 from agency.documents.document import Unreadable
+from agency.documents.formats.number_formats import GENERAL, shown_number
 from agency.documents.formats.tables import table
 
 # zipfile raises RuntimeError for an encrypted member and an unknown compression.
@@ -51,6 +52,16 @@ class Package:
         except (ElementTree.ParseError, LookupError, ValueError) as error:
             raise Unreadable.corrupt(f"{path}: {error}") from None
 
+    def stream(self, path: str, *names: str) -> Iterator[Element]:
+        """The named elements of a part that may be too large to hold as a tree."""
+        try:
+            for _, element in ElementTree.iterparse(self._zip.open(path)):
+                if tag(element) in names:
+                    yield element
+                    element.clear()
+        except (ElementTree.ParseError, *_DAMAGE) as error:
+            raise Unreadable.corrupt(f"{path}: {error}") from None
+
     def links(self, path: str) -> dict[str, Link]:
         """The parts that a part refers to, by id. The empty path stands for the package."""
         folder, name = posixpath.split(path)
@@ -60,24 +71,54 @@ class Package:
         return {
             link.get("Id", ""): Link(
                 link.get("Type", "").rpartition("/")[2],
-                posixpath.normpath(posixpath.join("/", folder, unquote(link.get("Target", ""))))[
-                    1:
-                ],
+                _resolve(folder, link.get("Target", "")),
             )
             for link in self.xml(index)
             if link.get("TargetMode") != "External"
         }
 
-    def drawn_text(self, path: str) -> Iterator[str]:
+    def linked(self, path: str, kind: str) -> list[str]:
+        return [link.path for link in self.links(path).values() if link.kind == kind]
+
+    def linked_xml(self, path: str, kind: str) -> Element:
+        """An optional part, such as the styles. It is empty if the file has none."""
+        present = (self.xml(each) for each in self.linked(path, kind) if each in self.sizes)
+        return next(present, Element(kind))
+
+    def listed(self, path: str, entries: str) -> list[tuple[Element, str]]:
+        """Each entry in a part's list of slides or sheets, with the part that it stands for."""
+        links = self.links(path)
+        return [
+            (entry, links[value].path)
+            for entry in self.xml(path).iterfind(entries)
+            for key, value in entry.items()
+            if key.endswith("}id") and value
+        ]
+
+    def drawn_text(self, path: str, comments: bool = True) -> Iterator[str]:
         """The text of the charts, diagrams, sheet drawings and comments that a part refers to."""
         for link in self.links(path).values():
             if link.kind in ("chart", "diagramData", "drawing"):
                 yield from blocks(self.xml(link.path))
             if link.kind == "drawing":
-                charts = [each for each in self.links(link.path).values() if each.kind == "chart"]
-                yield from (block for chart in charts for block in blocks(self.xml(chart.path)))
-            elif link.kind == "comments":
+                charts = self.linked(link.path, "chart") + self.linked(link.path, "diagramData")
+                yield from (block for chart in charts for block in blocks(self.xml(chart)))
+            elif comments and link.kind == "comments":
                 yield from _comments(self.xml(link.path))
+
+
+def _resolve(folder: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join("/", folder, unquote(target))).lstrip("/")
+
+
+def attribute(element: Element, name: str) -> str | None:
+    """An attribute in the element's own namespace, as Word writes them."""
+    return element.get(f"{element.tag.rpartition('}')[0]}}}{name}")
+
+
+def raised(text: str) -> str:
+    """Superscript, marked where it would run into a figure: 10^6 is not 106."""
+    return f"^{text}" if text.lstrip("-−")[:1].isdigit() else text
 
 
 def tag(element: Element) -> str:
@@ -104,21 +145,32 @@ def blocks(element: Element) -> Iterator[str]:
 
 
 def _words(element: Element) -> str:
-    pieces = {"t", "text", "br"}
-    return "".join(
-        "\n" if tag(each) == "br" else each.text or ""
-        for each in element.iter()
-        if tag(each) in pieces
-    )
+    match tag(element):
+        case "t" | "text" if not len(element):
+            return element.text or ""
+        case "br":
+            return "\n"
+    words = "".join(map(_words, element))
+    style = element.find("{*}rPr[@baseline]")
+    lifted = style is not None and not style.attrib["baseline"].startswith(("0", "-"))
+    return raised(words) if lifted else words
 
 
 def _series(series: Element) -> str:
     def points(*holders: str) -> dict[str | None, str]:
-        found = (point for each in holders for point in series.iterfind(f"{{*}}{each}//{{*}}pt"))
+        found = (
+            (point, holder.findtext(".//{*}formatCode"))
+            for name in holders
+            for holder in series.iterfind(f"{{*}}{name}")
+            for point in holder.iterfind(".//{*}pt")
+        )
         joined: dict[str | None, str] = {}
-        for point in found:  # A category with several levels has a point on each.
+        for point, code in found:  # A category with several levels has a point on each.
             index = point.get("idx")
-            joined[index] = f"{point.findtext('{*}v', '')} {joined.get(index, '')}"
+            shown = point.findtext("{*}v", "")
+            if code is not None:
+                shown = shown_number(shown, code or GENERAL, from_1904=False)
+            joined[index] = f"{shown} {joined.get(index, '')}"
         return joined
 
     name, labels = series.findtext("{*}tx//{*}v", ""), points("cat", "xVal")

@@ -1,9 +1,9 @@
 """PDF pages, with PDFium."""
 
-import ctypes
+import math
 import re
 import threading
-from collections.abc import Iterator
+from collections import Counter
 from contextlib import closing
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -12,20 +12,18 @@ from pypdfium2 import raw
 from agency.documents import limits
 from agency.documents.document import Extraction, Part, Unreadable, numbered
 from agency.documents.formats.attachments import Extract, attach
+from agency.documents.formats.pdf_annotations import annotations
 
 _PDFIUM = threading.Lock()
 """PDFium is not thread-safe."""
 _LINE_END_HYPHEN = "\ufffe"
-_SPLIT_WORD = re.compile(rf"(?<=[^\W\dA-Z]){_LINE_END_HYPHEN}(?=[^\W\dA-Z])")
+_SPLIT_WORD = re.compile(rf"\b(\w+){_LINE_END_HYPHEN}(?=(\w+))")
+_PAGE_NUMBER = re.compile(r"(?:[\W\d]|page|of|[第页頁共]){0,30}", re.I)
 _UNMAPPED_GLYPH = re.compile("[\x00-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
-_COMMENTS = (
-    *(raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_HIGHLIGHT),
-    *(raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_CARET),
-)
 _STAMP_CHARACTERS = 80
 """A scanned page may carry this much real text: a page number, or the scanner's name."""
 _LOGO_SHARE = 0.15
-_SCAN_SHARE = 0.7
+_SCAN_SHARE = 0.5
 _OUTLINED_TEXT_SEGMENTS = 1000
 
 
@@ -50,9 +48,10 @@ def _read_pages(pdf: pdfium.PdfDocument) -> Extraction:
     extraction = Extraction(may_open_with_title=False)
     unread, stamped = [], []
     for number in range(1, len(pdf) + 1):
-        with closing(_load(pdf, number)) as page:
+        with closing(pdf[number - 1]) as page:
             text = _text(page)
-            if len(_UNMAPPED_GLYPH.findall(text)) > len(text) / 3:
+            garbled = len(_UNMAPPED_GLYPH.findall(text)) > len(text) / 3
+            if garbled or (_PAGE_NUMBER.fullmatch(text) and _picture_share(page) > _SCAN_SHARE):
                 unread.append(number)
             elif text:
                 extraction.parts.append(Part(text, number, markup=False))
@@ -66,37 +65,43 @@ def _read_pages(pdf: pdfium.PdfDocument) -> Extraction:
         extraction.left_unread(f"{numbered('page', unread)} no text layer")
     if stamped:
         extraction.warnings.append(f"{numbered('page', stamped)} a picture and almost no text")
-        covers = {1, len(pdf)} if len(extraction.parts) > len(stamped) + 1 else set()
-        extraction.incomplete |= not covers.issuperset(stamped)
+        only_the_cover = stamped == [1] and len(extraction.parts) > 2
+        extraction.incomplete |= not only_the_cover
     if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
         extraction.left_unread("the XFA form was not read")
     extraction.title = _title(pdf, extraction)
     return extraction
 
 
-def _load(pdf: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
-    if pdf.formenv:
-        # Filled-in fields join the page's text once it is flattened and loaded again.
-        with closing(pdf[number - 1]) as page:
-            page.flatten()
-    return pdf[number - 1]
-
-
 def _text(page: pdfium.PdfPage) -> str:
-    text: str = page.get_textpage().get_text_range()
-    text = _SPLIT_WORD.sub("", text).replace(_LINE_END_HYPHEN, "-")
-    return "\n\n".join([text, *(f"Comment: {comment}" for comment in _comments(page))]).strip()
+    characters = page.get_textpage()
+    # PDFium orders words as the page is shown, which scrambles text that lies on its side.
+    if (upright := _upright_rotation(characters)) != page.get_rotation():
+        page.set_rotation(upright)
+        characters = page.get_textpage()
+    return "\n\n".join([_join_split_words(characters.get_text_range()), *annotations(page)]).strip()
 
 
-def _comments(page: pdfium.PdfPage) -> Iterator[str]:
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        size = raw.FPDFAnnot_GetStringValue(annotation, b"Contents", None, 0)
-        if size > 2 and raw.FPDFAnnot_GetSubtype(annotation) in _COMMENTS:
-            buffer = (ctypes.c_ushort * (size // 2))()
-            raw.FPDFAnnot_GetStringValue(annotation, b"Contents", buffer, size)
-            yield bytes(buffer)[:-2].decode("utf-16-le", "replace")
-        raw.FPDFPage_CloseAnnot(annotation)
+def _upright_rotation(characters: pdfium.PdfTextPage) -> int:
+    count = characters.count_chars()
+    sample = range(0, count, count // 20 + 1)
+    angles = (math.degrees(raw.FPDFText_GetCharAngle(characters, index)) for index in sample)
+    turns = Counter(-round(angle / 90) % 4 for angle in angles)
+    return 90 * max(turns, key=turns.__getitem__, default=0)
+
+
+def _join_split_words(text: str) -> str:
+    """A hyphen at a line's end goes, unless the page spells the word with one elsewhere."""
+    if _LINE_END_HYPHEN not in text:
+        return text
+    lowered = text.lower()
+
+    def joined(split: re.Match[str]) -> str:
+        head, tail = split.groups()
+        one_word = head[-1].islower() and tail[0].islower()
+        return head if one_word and f"{head}-{tail}".lower() not in lowered else split[0]
+
+    return _SPLIT_WORD.sub(joined, text).replace(_LINE_END_HYPHEN, "-")
 
 
 def _picture_share(page: pdfium.PdfPage) -> float:

@@ -1,4 +1,4 @@
-"""PPTX slides. xberg puts speaker notes on the wrong slide, so the parts are followed here."""
+"""PPTX slides, in the order shown, with their speaker notes."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -12,13 +12,7 @@ _NOTE_FURNITURE = ("sldNum", "sldImg", "dt")
 
 
 def read_slides(package: Package, main: str) -> Extraction:
-    links = package.links(main)
-    paths = [
-        links[value].path
-        for slide in package.xml(main).iterfind("{*}sldIdLst/{*}sldId")
-        for key, value in slide.items()
-        if key.endswith("}id") and value in links
-    ]
+    paths = [path for _, path in package.listed(main, "{*}sldIdLst/{*}sldId")]
     limits.check_pages(len(paths))
     extraction = Extraction()
     pictured = []
@@ -47,12 +41,11 @@ def _slide_text(slide: Element) -> Iterator[str]:
 
 
 def _notes(package: Package, slide: str) -> Iterator[str]:
-    for link in package.links(slide).values():
-        if link.kind == "notesSlide":
-            shapes = package.xml(link.path).iterfind("{*}cSld/{*}spTree/*")
-            written = (shape for shape in shapes if _placeholder(shape) not in _NOTE_FURNITURE)
-            if notes := "\n\n".join(block for shape in written for block in blocks(shape)):
-                yield f"Notes: {notes}"
+    for path in package.linked(slide, "notesSlide"):
+        shapes = package.xml(path).iterfind("{*}cSld/{*}spTree/*")
+        written = (shape for shape in shapes if _placeholder(shape) not in _NOTE_FURNITURE)
+        if notes := "\n\n".join(block for shape in written for block in blocks(shape)):
+            yield f"Notes: {notes}"
 
 
 def _placeholder(shape: Element) -> str | None:

@@ -1,3 +1,4 @@
+import base64
 from email.message import EmailMessage
 
 import pytest
@@ -40,6 +41,17 @@ def test_the_fuller_version_of_the_body_is_read(plain, rich):
     message = mail(plain)
     message.add_alternative(f"<p>{rich}</p>", subtype="html")
     assert read(message).text.count("Sales rose by 5%.") == 1
+
+
+def test_labels_and_wrappings_that_mail_programs_use():
+    subject = base64.b64encode("朱镕基".encode("gbk")).decode()
+    message = mail(subject="SUBJECT")
+    message.add_attachment("中文", charset="big5", cte="base64", filename="a.txt")
+    message.add_attachment(b"Subject: Inner\n\nInner body", "application", "wrapped")
+    raw = message.as_string().replace("application/wrapped", "message/rfc822")
+    document = read_document("a.eml", raw.replace("SUBJECT", f"=?gb2312?B?{subject}?=").encode())
+    assert document.title == "朱镕基"
+    assert document.text.endswith("a.txt\n\n中文\n\n\nSubject: Inner\n\nInner body")
 
 
 def test_attachments_are_read_or_named():

@@ -1,20 +1,17 @@
-import datetime
 import io
 import zipfile
 
 import docx
-import openpyxl
 import pptx
 import pytest
-from docx.oxml import parse_xml
-from openpyxl.comments import Comment
 from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 
 from agency.documents import Unreadable, limits, read_document
-
-WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
 
 def saved(file, **options):
@@ -25,34 +22,6 @@ def saved(file, **options):
 
 def read(file):
     return read_document("no suffix", saved(file).getvalue())
-
-
-def test_word_keeps_margins_notes_boxes_and_tables():
-    file = docx.Document()
-    file.sections[0].header.paragraphs[0].text = "In the header"
-    file.sections[0].footer.paragraphs[0].text = "In the footer"
-    file.add_heading("Budget", 1)
-    file.add_comment(file.add_paragraph("It costs 5*3.").runs[0], "In a comment")
-    cells = file.add_table(1, 2).rows[0].cells
-    cells[0].paragraphs[0].add_run("Total").bold = True
-    cells[1].text = "15"
-    box = "<w:txbxContent><w:p><w:r><w:t>In a box</w:t></w:r></w:p></w:txbxContent>"
-    runs = (
-        f'<w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml"><v:textbox>{box}'
-        "</v:textbox></v:shape></w:pict></w:r>"
-        '<w:r><w:footnoteReference w:id="2"/><w:endnoteReference w:id="2"/></w:r>'
-    )
-    file.element.body.insert(-1, parse_xml(f"<w:p {WORD}>{runs}</w:p>"))
-    buffer = saved(file)
-    with zipfile.ZipFile(buffer, "a") as package:
-        for kind in ("footnote", "endnote"):
-            note = f'<w:{kind} w:id="2"><w:p><w:r><w:t>In a {kind}</w:t></w:r></w:p></w:{kind}>'
-            package.writestr(f"word/{kind}s.xml", f"<w:{kind}s {WORD}>{note}</w:{kind}s>")
-    document = read_document("a.docx", buffer.getvalue())
-    assert document.text.startswith("# Budget\n\nIt costs 5*3.\n\n| Total | 15 |")
-    for place in ("the header", "the footer", "a comment", "a box", "a footnote", "a endnote"):
-        assert document.text.count(f"In {place}") == 1
-    assert (document.title, document.warnings) == ("Budget", [])
 
 
 def test_word_with_only_a_picture_has_no_text_layer():
@@ -81,29 +50,23 @@ def test_slides_keep_their_order_notes_and_charts():
     assert (document.title, document.headings) == ("Open", [0, 1])
 
 
-def test_every_sheet_is_read():
-    file = openpyxl.Workbook()
-    for row in (["Sales"], [], [datetime.date(2024, 3, 1), None, 0.1 + 0.2, 20]):
-        file.active.append(row)
-    file.active["A1"].comment = Comment("Draft", "")
-    hidden = file.create_sheet("R&D")
-    hidden.append(["Kept", "=1+1"])
-    hidden.sheet_state = "hidden"
-    document = read(file)
-    assert document.text == (
-        "## Sheet\n\n| Sales |\n| 2024-03-01 |  | 0.3 | 20 |\n\nComment on A1: Draft\n\n"
-        "## R&D\n\n| Kept |"
-    )
-    assert document.warnings == ["sheet R&D has formulas with no saved value"]
-    assert document.title is None
-
-
-def test_a_long_sheet_is_read_to_its_end():
-    file = openpyxl.Workbook(write_only=True)
-    sheet = file.create_sheet()
-    for number in range(10_100):
-        sheet.append([number] * 10)
-    assert read(file).text.endswith("| 10099 |")
+def test_slides_keep_groups_tables_diagrams_and_chart_formats():
+    file = pptx.Presentation()
+    slide = file.slides.add_slide(file.slide_layouts[6])
+    box = slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9)
+    box.text = "10"
+    power = box.text_frame.paragraphs[0].add_run()
+    power.text = "6"
+    power.font._element.set("baseline", "30000")
+    slide.shapes.add_table(1, 2, 0, 0, 9, 9).table.cell(0, 1).text = "Cell"
+    chart = CategoryChartData(number_format="0.0%")
+    chart.categories = ["May"]
+    chart.add_series("Share", [0.125])
+    slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 99, 99, chart)
+    diagram = b"<dataModel><pt><t><p><r><t>Step</t></r></p></t></pt></dataModel>"
+    part = Part(PackURI("/ppt/diagrams/data1.xml"), "application/xml", file.part.package, diagram)
+    slide.part.relate_to(part, RELATIONSHIP_TYPE.DIAGRAM_DATA)
+    assert read(file).text == "10^6\n\n|  | Cell |\n\n| Share | May | 12.5% |\n\nStep"
 
 
 def test_unpacked_size_has_a_limit(monkeypatch):

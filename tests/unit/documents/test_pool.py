@@ -68,12 +68,14 @@ def test_reading_goes_on_after_idle_children_are_killed():
 
 
 def test_children_die_with_their_parent_and_ignore_the_working_folder(tmp_path):
-    (tmp_path / "tasks.py").write_text("raise SystemExit")
+    for module in ("tasks", "signal", "pickle"):
+        (tmp_path / f"{module}.py").write_text("open('imported', 'w'); raise SystemExit")
     script = (
+        "import sys; del sys.path[0];"  # As for an installed command.
         "import asyncio; from agency.documents import Readers; readers = Readers();"
         f"print(asyncio.run(readers.read('a.html', {PAGE})).text, flush=True); {HANG}"
     )
-    command = [sys.executable, "-P", "-c", script]
+    command = [sys.executable, "-c", script]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline() == b"Some words.\n"
         children = reading_children(psutil.Process(parent.pid))
@@ -81,4 +83,5 @@ def test_children_die_with_their_parent_and_ignore_the_working_folder(tmp_path):
         started = time.monotonic()
         parent.stdout.read()  # The pipe closes when the last child that holds it is gone.
     assert children
+    assert not (tmp_path / "imported").exists()
     assert time.monotonic() - started < 10

@@ -66,6 +66,7 @@ def test_figures_have_no_language():
             b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"),
             "password_protected",
         ),
+        ("a.msg", b"\xd0\xcf\x11\xe0" + "__substg1.0_".encode("utf-16-le"), "unsupported_format"),
         ("a.html", b"<div>" * (limits.HTML_DEPTH + 1), "too_deep"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -103,6 +104,42 @@ def test_html_keeps_all_that_a_reader_sees(encoding):
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "label"),
+    [
+        (CHINESE[:18], "gbk", "windows-1252"),
+        (CHINESE[:18], "gbk", "big5"),
+        (CHINESE[:18], "gbk", "utf-8"),
+        (CHINESE[:18], "utf-8", "gbk"),
+        ("Привет, это отчёт за квартал", "cp1251", "windows-1252"),
+        ("中文", "big5", "big5"),
+        ("½", "cp1252", "windows-1252"),
+    ],
+)
+def test_a_charset_label_counts_unless_it_is_plainly_wrong(text, encoding, label):
+    page = f'<meta charset="{label}"><p>{text}'
+    assert read_document("a.html", page.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Price: £5", "cp1252"), ("naïve résumé", "cp1252"), ("Dobrý večer", "cp1250")],
+)
+def test_a_few_words_in_a_code_page(text, encoding):
+    assert read_document("a.txt", text.encode(encoding)).text == text
+
+
+def test_html_values_stay_apart_and_under_their_headings():
+    page = (
+        b"<table><tr><th rowspan=2>North<th colspan=2>Sales<th>Tax<tr><td>1<td>2<td>3</table>"
+        b"<p><del>5</del>6 <input value=typed><input type=hidden value=x>"
+        b"<ol type=a><li>One<li value=5>Five</ol>"
+    )
+    assert read_document("a.html", page).text == (
+        "| North | Sales |  | Tax |\n| North | 1 | 2 | 3 |\n\n~~5~~6 typed\n\na. One\ne. Five"
+    )
+
+
 def test_load_file(tmp_path):
     path = tmp_path / "a.txt"
     assert refusal(load_file, path) == "not_found"
@@ -122,6 +159,6 @@ def test_a_refusal_survives_pickling():
 def test_plain_text_loads_no_heavy_library():
     script = (
         "import sys, agency.documents as d; d.read_document('a.txt', b'Words.');"
-        "print(*{'xberg', 'pypdfium2', 'chardet', 'pebble'} & set(sys.modules))"
+        "print(*{'xlfmt', 'pypdfium2', 'chardet', 'pebble'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

@@ -1,0 +1,38 @@
+"""Child processes that import nothing from the working folder.
+
+A spawned child runs `python -c`, which looks there first, even for the standard library.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.context import SpawnContext, SpawnProcess
+
+_VARIABLE = "PYTHONSAFEPATH"
+_ENVIRONMENT = threading.RLock()
+
+
+@contextmanager
+def safe_path() -> Iterator[None]:
+    """multiprocessing takes no environment for a child, so ours is changed for a moment."""
+    with _ENVIRONMENT:
+        before = os.environ.get(_VARIABLE)
+        os.environ[_VARIABLE] = "1"
+        try:
+            yield
+        finally:
+            if before is None:
+                del os.environ[_VARIABLE]
+            else:
+                os.environ[_VARIABLE] = before
+
+
+class _SafeProcess(SpawnProcess):
+    def start(self) -> None:
+        with safe_path():
+            super().start()
+
+
+class SafeContext(SpawnContext):
+    Process = _SafeProcess
