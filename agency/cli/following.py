@@ -14,7 +14,7 @@ from agency.cli.progress import Progress
 from agency.cli.session import Session
 from agency.jobs import control, submit
 from agency.jobs.export import Export
-from agency.store import jobs
+from agency.store import inputs, jobs
 from agency.store.jobs import Job, Summary
 
 QUICKEST_POLL, SLOWEST_POLL = 0.02, 0.25
@@ -37,6 +37,8 @@ def interruptible(session: Session, job: Job, *, watching: bool = False) -> Iter
         if session.stack.temporary and not (watching and session.joined):
             control.pause(session.system, job.id, INTERRUPTED, "Its command was interrupted.")
             say(f"\nStopping. Nothing is lost. To go on: agency resume {job.id}")
+        elif session.system.do(inputs.page, job.id, -1, 1, "unsent"):
+            say(f"\nSome files have not been sent yet. To send them: agency wait {job.id}")
         else:
             say(f"\nThe job goes on in the background. To follow it: agency wait {job.id}")
         raise typer.Exit(output.INTERRUPTED) from None

@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 
 from agency.engine.batching import in_transactions
 from agency.engine.slots import Slots
-from agency.flow.budget import Verdict, month_ceiling
+from agency.flow.budget import Ceilings, Verdict, month_ceiling
 from agency.flow.outcomes import Halted, Parked, Starved
 from agency.models.client import Client
 from agency.models.model import Model, Usage
@@ -20,7 +20,7 @@ from agency.roles.source import Prompt
 from agency.settings import LOCAL, Settings
 from agency.store import ledger
 from agency.store.cards import Claim
-from agency.store.jobs import overlaid
+from agency.store.jobs import Setup, overlaid, tightest
 from agency.store.ledger import Intent, Paid, Settlement
 
 CEILING_PAUSE = 0.1
@@ -43,6 +43,7 @@ class Caller:
         self._endpoints = settings.endpoints
         self._broker_url = settings.services()[1]
         self._month = month_ceiling(settings)
+        self._started_at = time.time()
         self._client = Client()
         self._slots = Slots(settings.slots)
         self._reservations = in_transactions(database, ledger.reserve)
@@ -61,7 +62,7 @@ class Caller:
             call.prompt,
             tokens=prompt_tokens + request.max_tokens,
             cost=model.worst_cost(prompt_tokens, request.max_tokens),
-            ceilings=overlaid(self._month, claim.job.setup.ceilings),
+            ceilings=self._ceilings(claim.job.setup),
         )
         if intent.cost is None and any(ceiling.cost for ceiling in intent.ceilings.values()):
             return Halted(f"A money ceiling is set, but {model.name} has no known price."), None
@@ -99,6 +100,13 @@ class Caller:
 
     async def close(self) -> None:
         await asyncio.gather(self._client.close(), *(p.close() for p in self._pacers.values()))
+
+    def _ceilings(self, setup: Setup) -> Ceilings:
+        """A month's ceiling can be raised under running workers, but not by an older job."""
+        if not self._month:
+            return setup.ceilings
+        combine = overlaid if setup.ceilings_given_at > self._started_at else tightest
+        return combine(self._month, setup.ceilings)
 
     async def _wait_for_slot(self, claim: Claim, pacer: Pacer, tokens: int) -> bool:
         if self._draining:

@@ -1,5 +1,6 @@
 """Pause, resume, cancel and retry."""
 
+import time
 from collections.abc import Iterator, Mapping
 
 from sqlalchemy import Connection
@@ -33,7 +34,8 @@ def resume(system: System, job: Job, ceilings: Ceilings, endpoints: Mapping[str,
         alias: corrected(model, endpoints[alias]) if alias in endpoints else model
         for alias, model in job.setup.models.items()
     }
-    job = Job(job.id, job.setup.model_copy(update={"ceilings": merged, "models": models}))
+    changes = {"ceilings": merged, "ceilings_given_at": time.time(), "models": models}
+    job = Job(job.id, job.setup.model_copy(update=changes))
     check_prices(job.setup)
 
     def go_on(db: Connection) -> None:

@@ -1,6 +1,7 @@
 """Jobs: what they froze at submission, their state, and their counts."""
 
 import os
+import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +9,7 @@ from pathlib import Path
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
@@ -26,6 +27,7 @@ class Setup(BaseModel, frozen=True):
     instructions: dict[str, str]
     """Each role's system prompt, which the ledger then need not repeat."""
     ceilings: Ceilings
+    ceilings_given_at: float = Field(default_factory=time.time)
 
 
 def overlaid(old: Ceilings, new: Ceilings) -> Ceilings:
@@ -34,6 +36,17 @@ def overlaid(old: Ceilings, new: Ceilings) -> Ceilings:
     for scope in old.keys() & new.keys():
         merged[scope] = Ceiling(
             tokens=new[scope].tokens or old[scope].tokens, cost=new[scope].cost or old[scope].cost
+        )
+    return merged
+
+
+def tightest(one: Ceilings, other: Ceilings) -> Ceilings:
+    merged = one | other
+    for scope in one.keys() & other.keys():
+        both = one[scope], other[scope]
+        merged[scope] = Ceiling(
+            tokens=min((each.tokens for each in both if each.tokens), default=None),
+            cost=min((each.cost for each in both if each.cost), default=None),
         )
     return merged
 

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from tests.support.model import Error, Text, good_reply, issue, rework
+from tests.support.reading import ROOF, WRONG, claiming, kinds, note
+
+
+@pytest.fixture
+def roof(user):
+    return user.write("a.txt", ROOF)
+
+
+def test_a_wrong_figure_is_reworked_before_any_reviewer_runs(user, model, roof):
+    model.script = lambda call: claiming(call, WRONG) if len(model.calls) == 1 else None
+
+    ran = user.run(roof)
+
+    assert kinds(model.calls) == ["worker", "worker", "reviewer"]
+    assert WRONG in model.calls[1].user
+    assert (ran.status, ran.results[0]["rounds"]) == (0, 2)
+    assert "500,000" not in model.calls[2].user + note(ran, roof)
+
+
+def test_a_figure_that_stays_wrong_is_shown_as_an_unconfirmed_assumption(user, model, roof):
+    model.script = lambda call: claiming(call, ROOF, WRONG) if call.kind == "worker" else None
+
+    ran = user.run(roof)
+
+    [result] = ran.results
+    assert (ran.status, result["status"], result["rounds"]) == (1, "needs_human", 3)
+    assert len(model.calls_of("worker")) == 3
+    assert not any(WRONG in call.user for call in model.calls_of("reviewer"))
+    assert (result["output"]["points"], result["output"]["assumptions"]) == ([ROOF], [WRONG])
+    assert "500,000" in result["warnings"][0]
+    assert f"## Unconfirmed assumptions\n\n- {WRONG}" in note(ran, roof)
+    assert f"agency inbox --job {ran.job}" in ran.stderr
+
+
+def test_rework_carries_the_comments_and_the_draft_and_the_best_round_is_kept(user, model, roof):
+    drafts = [["Apples.", "Pears."], ["Plums.", "Figs.", "Dates."], ["Limes.", "Melons."]]
+    verdicts = [
+        rework(issue(2, "Name the cost."), issue(3, "Drop this.")),
+        rework(issue(4, "Not in the text.")),
+        rework(issue(2, "Worse."), issue(3, "Worse still.")),
+    ]
+    model.script = lambda call: (
+        claiming(call, *drafts.pop(0)) if call.kind == "worker" else verdicts.pop(0)
+    )
+
+    ran = user.run(roof)
+
+    output = ran.results[0]["output"]
+    assert kinds(model.calls) == ["worker", "reviewer"] * 3
+    assert all(text in model.calls[2].user for text in ("Name the cost.", "Apples.", "Pears."))
+    assert (output["points"], output["assumptions"]) == (["Plums.", "Figs."], ["Dates."])
+    assert (ran.status, ran.json["needs_human"]) == (1, 1)
+
+
+def test_a_missing_verdict_is_never_a_pass(user, model, roof):
+    replies = [
+        {"issues": [], "why": "Looks good."},
+        Text("Looks good to me."),
+        {"verdict": None, "issues": [], "why": "Fine."},
+        rework(),
+    ]
+    model.script = lambda call: replies.pop(0) if call.kind == "reviewer" else None
+
+    [result] = user.run(roof).results
+
+    assert kinds(model.calls) == ["worker"] + ["reviewer"] * 4
+    assert (result["status"], result["error"]["code"]) == ("needs_human", "bad_replies")
+
+
+def test_a_reviewers_outage_is_never_a_rejection(user, model, roof):
+    outage = [Error(503), Error(500), Error(429), Error(502)]
+    model.script = lambda call: outage.pop() if call.kind == "reviewer" and outage else None
+
+    ran = user.run(roof)
+
+    assert kinds(model.calls) == ["worker"] + ["reviewer"] * 5
+    assert (ran.status, ran.results[0]["rounds"]) == (0, 1)
+
+
+def test_a_bad_reply_is_retried_three_times_with_the_reason_and_then_waits(user, model, roof):
+    def script(call):
+        whole = json.dumps(good_reply(call))
+        replies = [Text(whole, "length"), {"why": "No points."}, Text(whole[:-30]), Text("")]
+        return replies[len(model.calls) - 1]
+
+    model.script = script
+
+    ran = user.run(roof)
+
+    [waiting] = user.agency("inbox", "--job", ran.job, "--json").json
+    events = user.agency("trace", waiting["card"], "--json").json["events"]
+    reasons = [event["error"] for event in events if event["event"] == "call"]
+    assert kinds(model.calls) == ["worker"] * 4
+    assert all(why in call.user for why, call in zip(reasons, model.calls[1:], strict=False))
+    assert (ran.status, ran.results[0]["output"], waiting["code"]) == (1, None, "bad_replies")
+
+
+def test_a_card_past_its_deadline_waits_for_a_human(user, model, roof):
+    model.script = lambda call: Error(429, headers={"Retry-After": "0.2"})
+
+    ran = user.run(roof, team=user.team(("[limits]", "[limits]\ndeadline_hours = 0.0005")))
+
+    [result] = ran.results
+    assert (ran.status, result["status"], result["error"]["code"]) == (1, "needs_human", "deadline")

@@ -1,0 +1,66 @@
+from contextlib import suppress
+from itertools import product
+
+import pytest
+from sqlalchemy import text
+from sqlalchemy.exc import IntegrityError
+
+from agency.flow.cards import MOVES, State
+from agency.store.database import connect
+from agency.store.tables import metadata
+
+DEFINITIONS = text("""
+    SELECT concat_ws(' ', table_name, column_name, udt_name, numeric_precision, numeric_scale,
+        is_nullable, is_identity, column_default)
+    FROM information_schema.columns WHERE table_schema = current_schema()
+    UNION SELECT concat_ws(' ', conrelid::regclass, conname, pg_get_constraintdef(oid))
+    FROM pg_constraint WHERE connamespace = current_schema()::regnamespace
+    UNION SELECT replace(indexdef, schemaname || '.', '')
+    FROM pg_indexes WHERE schemaname = current_schema()
+    UNION SELECT concat_ws(' ', sequencename, start_value)
+    FROM pg_sequences WHERE schemaname = current_schema()
+""")
+AN_INPUT = text("""
+    WITH job AS (INSERT INTO jobs (id, setup, root, out) VALUES ('j', '{}', '', '') RETURNING id)
+    INSERT INTO inputs (job, position, name, path) SELECT id, 0, 'a', '' FROM job RETURNING id
+""")
+A_CARD = text("""
+    INSERT INTO cards (id, input_id, state, step, goal, role, turn, kind, criteria, needs, priority,
+        version, round, final, starved, comments, time_limit, code, result)
+    VALUES (nextval('card_ids'), :input, :state, '', '', '', '', 'worker', '[]', '{}', 0,
+        1, 1, false, false, '[]', 1, 'why', '{}')
+    RETURNING id
+""")
+
+
+@pytest.fixture
+def db(shared_stack):
+    """A transaction that is never committed."""
+    engine = connect(shared_stack.services()[0])
+    with engine.connect() as connection:
+        yield connection
+    engine.dispose()
+
+
+def test_the_migrations_build_the_tables_that_the_code_declares(db):
+    migrated = {line for line in db.scalars(DEFINITIONS) if "agency_version" not in line}
+
+    db.execute(text("CREATE SCHEMA declared; SET LOCAL search_path = declared"))
+    metadata.create_all(db)
+
+    assert set(db.scalars(DEFINITIONS)) == migrated
+    assert len(migrated) > 100
+
+
+def test_the_database_refuses_exactly_the_moves_that_the_table_lacks(db):
+    input_id = db.scalar(AN_INPUT)
+    allowed = {state: set() for state in State}
+
+    for before, after in product(State, State):
+        card = db.scalar(A_CARD, {"input": input_id, "state": before.value})
+        move = text("UPDATE cards SET state = :state WHERE id = :id")
+        with suppress(IntegrityError), db.begin_nested():
+            db.execute(move, {"state": after.value, "id": card})
+            allowed[before].add(after)
+
+    assert allowed == {state: moves | {state} for state, moves in MOVES.items()}
