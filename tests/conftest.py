@@ -20,6 +20,7 @@ def shared_stack(tmp_path_factory):
     owner = User(folder, home=folder / "home", model_url="http://127.0.0.1:9/v1", **QUICK)
     with owner.stack.use(Need.WORKERS, workers=2) as reachable:
         yield reachable
+    owner.stack.down()  # A command that a test killed would keep it up.
 
 
 @pytest.fixture(scope="session")
@@ -51,6 +52,7 @@ def spare_stack(tmp_path_factory):
     )
     with owner.stack.use(Need.WORKERS, workers=2) as reachable:
         yield reachable
+    owner.stack.down()  # A command that a test killed would keep it up.
 
 
 @pytest.fixture

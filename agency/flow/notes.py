@@ -4,6 +4,19 @@ from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True, slots=True)
+class Passage:
+    """A quote from outside the input: another of the job's documents, or what a tool returned."""
+
+    source: str
+    start: int
+    end: int
+    page: int | None
+    text: str
+    unsure: bool = False
+    """Whether OCR may have misread it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Point:
     section: str
     text: str

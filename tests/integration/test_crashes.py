@@ -112,16 +112,15 @@ def test_wait_sends_the_files_that_a_killed_submitter_did_not(operator, model):
     assert not model.repeats
 
 
-def test_resume_follows_the_job_of_a_killed_submitter(operator, model):
+def test_the_job_of_a_killed_submitter_goes_on(operator, model):
     running, job, gate = busy(operator, model)
 
     running.kill()
     running.communicate()
-    resumed = operator.start("resume", job, "--json")
-    eventually(lambda: operator.sql("SELECT 1 FROM jobs WHERE id = %s AND revision = 2", job))
+    assert operator.agency("resume", job, "--json").json["state"] == "running"
     gate.open()
 
-    assert operator.finish(resumed).json["done"] == NOTES
+    assert operator.agency("wait", job, "--json").json["done"] == NOTES
     assert not model.repeats
 
 

@@ -26,7 +26,8 @@ from agency.settings import Settings
 
 KEY = "sk-test-0123456789"
 COMMAND = """
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from agency.local.stack import Need, Stack
 from agency.settings import load_settings
 with Stack(load_settings()).use(Need[sys.argv[1]]):

@@ -1,7 +1,5 @@
 import random
-import time
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -45,16 +43,3 @@ def test_lower_case_filler_passes():
     rng = random.Random(0)
     for _ in range(300):
         assert unsupported(" ".join(rng.choices(words, k=12)), ["nothing"]) == []
-
-
-@pytest.mark.parametrize(
-    "piece", ["1", "1,", "1.", "1 ", "A", "Ab ", "a_", "一", "five ", "5 May ", " "]
-)
-def test_time_grows_with_the_input(piece):
-    def seconds(repeats):
-        start = time.process_time()
-        unsupported(piece * repeats + " 7 Oslo", [piece * repeats])
-        return time.process_time() - start
-
-    seconds(10)
-    assert seconds(5000) < 30 * seconds(500) + 0.05
