@@ -1,0 +1,95 @@
+"""The fields that a user asks for, from a JSON Schema file or from the short form."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agency.errors import AgencyError
+from agency.teams.field_schema import SUMMARY, Schema, plain_schema
+
+MOST_BYTES = 1_000_000
+
+_TYPES: dict[str, Schema] = {
+    name: schema
+    for names, schema in {
+        "text string str": {"type": "string"},
+        "number float": {"type": "number"},
+        "integer int": {"type": "integer"},
+        "date": {"type": "string", "format": "date"},
+        "boolean bool": {"type": "boolean"},
+        "summary": {"type": "string", SUMMARY: True},
+    }.items()
+    for name in names.split()
+}
+_LIST = re.compile(r"list(?:\[(.+)\])?", re.IGNORECASE)
+_FORM = (
+    "Write NAME[:TYPE[:DESCRIPTION]], where TYPE is text, number, integer, date, boolean, "
+    "summary, list, list[TYPE] or a choice such as invoice|receipt."
+)
+
+
+def load_schema(path: Path) -> Schema:
+    """The schema in a file, in the form that `plain_schema` gives."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise AgencyError(f"{path}: {error.strerror}. Name a JSON Schema file.") from None
+    if len(content) > MOST_BYTES:
+        raise AgencyError(f"{path}: it is over {MOST_BYTES:,} bytes. Keep only the fields needed.")
+    try:
+        return plain_schema(json.loads(content, object_pairs_hook=_without_repeats))
+    except json.JSONDecodeError as error:
+        raise AgencyError(
+            f"{path}, line {error.lineno}: this is not JSON ({error.msg}). "
+            f"Correct it near column {error.colno}."
+        ) from None
+    except UnicodeError:
+        raise AgencyError(f"{path}: its encoding is not UTF-8. Save it as UTF-8.") from None
+    except (RecursionError, ValueError):
+        raise AgencyError(f"{path}: a value in it is too deep or too long. Simplify it.") from None
+    except AgencyError as error:
+        raise AgencyError(f"{path}: {error}") from None
+
+
+def schema_of_fields(specs: Sequence[str]) -> Schema:
+    """The schema for fields such as `total:number:The amount due`."""
+    fields: dict[str, Schema] = {}
+    for spec in specs:
+        name, kind, description, *_ = [part.strip() for part in re.split("[:：]", f"{spec}::")]
+        if description:
+            description = re.split("[:：]", spec, maxsplit=2)[2].strip()
+        if not name:
+            raise AgencyError(f'--field "{spec}" has no name. {_FORM}')
+        if name in fields:
+            raise AgencyError(f'--field "{name}" is given twice. Rename or drop one.')
+        field = _of_type(kind or "text", spec)
+        fields[name] = {"anyOf": [field, {"type": "null"}]}
+        if description:
+            fields[name]["description"] = description
+    try:
+        return plain_schema({"type": "object", "properties": fields, "required": list(fields)})
+    except AgencyError as error:
+        raise AgencyError(f"--field: {error}") from None
+
+
+def _of_type(kind: str, spec: str) -> Schema:
+    if listed := _LIST.fullmatch(kind):
+        return {"type": "array", "items": _of_type((listed[1] or "text").strip(), spec)}
+    choices = list(dict.fromkeys(filter(None, map(str.strip, re.split("[|｜]", kind)))))
+    if len(choices) > 1:
+        return {"type": "string", "enum": choices}
+    if kind.lower() not in _TYPES:
+        raise AgencyError(f'--field "{spec}": "{kind}" is not a type. {_FORM}')
+    return _TYPES[kind.lower()]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise AgencyError(f'"{key}" stands twice in one object. Rename or drop one.')
+        found[key] = value
+    return found
