@@ -74,6 +74,10 @@ _BEFORE = re.compile(
 )
 _PREFIX_ENDS = tuple({*_PREFIXES, *"-–(负", "minus", "negative", "零下"})
 _RANGE = re.compile(r"\s?(?:[-–—~至到和或]|--|to|and|or|bis|und|à|et|a|y)\s?")
+_HEADER_SCALE = re.compile(
+    rf"(?:\b(?:in|en) (?:[$€£] ?|[a-z]{{3}} )?|[(\[](?:(?:us)?[$€£¥] ?|[a-z]{{3}} |人民币)?"
+    rf"|单位 ?: ?(?:人民币)?|[$€£] ?)({one_of(SCALES)}|m(?=[)\]])|'?000(?=s?\b))(?![a-z])"
+)
 _PER_UNIT = ("米", "克", "瓦", "卡", "焦", "伏", "赫")
 
 
@@ -121,6 +125,12 @@ def spelled_amounts(lower: str, text: Text) -> list[Amount]:
             if lower.endswith("half a ", 0, amount.start):
                 amount.values = [amount.values[0] / 2]
     return _with_ranges(lower, amounts)
+
+
+def header_scales(lower: str) -> list[int]:
+    """The scales that a table's header gives, such as "(in thousands)" or 单位：万元."""
+    words = _HEADER_SCALE.findall(lower)
+    return [SCALES.get(word, 10**6 if word == "m" else 1000) for word in words]
 
 
 def _from_digits(lower: str, found: re.Match[str], text: Text) -> Amount:

@@ -63,9 +63,9 @@ _CHINESE_WEEKDAY = re.compile(
     "(?:星期|礼拜|(?<![一两四\\d])周)([一二三四五六日天])(?![次些个起直般])"
 )
 _SHORT_WEEKDAY = re.compile(rf"\b{one_of(_SHORT_WEEKDAYS)}\b")
-_JOINED = re.compile(rf",?{_UNTIL}|, ")
+JOINED = re.compile(rf",?{_UNTIL}|, ")
 _BARE_YEAR = re.compile(rf"(?<![\d.]){_YEAR}(?!\d)|[〇零一二三四五六七八九]{{4}}")
-_COMPACT = re.compile(rf"(?<!\d)({_YEAR})(0[1-9]|1[0-2])([0-3]\d)")
+COMPACT = re.compile(rf"(?<!\d)({_YEAR})(0[1-9]|1[0-2])([0-3]\d)")
 _NO_YEAR = re.compile(rf"(?<![\d/.])({_DAY})(?:/|\.(?=\d\d?\.))({_DAY})(?![\d/])")
 
 
@@ -192,12 +192,12 @@ class _Calendar:
         dates = [date for mention in found for readings in mention.dates for date in readings]
         # "June to November 1749" gives the year once for both.
         for one, other in pairwise(found):
-            if _JOINED.fullmatch(source.lower, one.end, other.start):
+            if JOINED.fullmatch(source.lower, one.end, other.start):
                 first, last = one.dates[0][0], other.dates[0][0]
                 if first.month <= last.month and not (first.year and last.year):
                     dates += [date._replace(year=first.year or last.year) for date in (first, last)]
         rest = blank(source.lower, [(mention.start, mention.end) for mention in found])
-        dates += [Date(*map(int, parts)) for parts in _COMPACT.findall(rest)]
+        dates += [Date(*map(int, parts)) for parts in COMPACT.findall(rest)]
         for one, other in _NO_YEAR.findall(rest) if "/" in rest or source.is_continental else []:
             dates += [Date(0, int(one), int(other)), Date(0, int(other), int(one))]
         self.rest = rest

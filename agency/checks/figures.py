@@ -8,10 +8,17 @@ from decimal import Decimal
 from functools import partial
 
 from agency.checks import dates
-from agency.checks.amounts import SCALES, SHARES, Amount, spelled_amounts, written_amounts
+from agency.checks.amounts import (
+    SCALES,
+    SHARES,
+    Amount,
+    header_scales,
+    spelled_amounts,
+    written_amounts,
+)
 from agency.checks.numerals import CHINESE_DIGITS, CHINESE_UNITS, LOOSE_NUMBERS, small_number
 from agency.checks.rounding import marked_range
-from agency.checks.text import Fact, Text, blank, one_of
+from agency.checks.text import Fact, Text, blank
 
 _LIST_MARK = re.compile(r"\A\s*\d\d?(?:[.)]\s|、)|(?<!\w)\(\d\)")
 _VERSION_WORD = re.compile(r"(?:\bv|(?:version|versión|release|section|版本)s? ?)\Z")
@@ -20,10 +27,6 @@ _COUNTED = re.compile("[人名位家年天倍元次岁吨]|个月|小时|公里"
 _VAGUE = "几数上成"
 _IDIOMS = re.compile(
     "十万火急|一五一十|三十而立|十万八千里|[千万]{2}|三百六十行|十分|三位一体|八百里"
-)
-_HEADER_SCALE = re.compile(
-    rf"(?:\b(?:in|en) (?:[$€£] ?|[a-z]{{3}} )?|[(\[](?:(?:us)?[$€£¥] ?|[a-z]{{3}} |人民币)?"
-    rf"|单位 ?: ?(?:人民币)?|[$€£] ?)({one_of(SCALES)}|m(?=[)\]])|'?000(?=s?\b))(?![a-z])"
 )
 _HEADER_SHARE = re.compile(
     r"(?<![\d\s])\s{0,3}%|^%|(?<!\d )percent(?!age point)|百分比|[率比]\s*[|,\t]"
@@ -142,9 +145,7 @@ def _implied_values(source: Text) -> _Values:
     values, lower = _Values(), source.lower
     for amount in spelled_amounts(lower, source):
         values.add(amount, lower)
-    scales = {
-        SCALES.get(word, 10**6 if word == "m" else 1000) for word in _HEADER_SCALE.findall(lower)
-    }
+    scales = set(header_scales(lower))
     has_share = _HEADER_SHARE.search(lower) is not None
     written = source.read(_written_values)
     for value, units in written.units.items():

@@ -1,0 +1,74 @@
+"""Every number of a text with its exact, signed values."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from agency.checks import dates
+from agency.checks.amounts import Amount, spelled_amounts, written_amounts
+from agency.checks.habits import Habits
+from agency.checks.text import HAN, LETTER, Text, blank
+
+_PARTS = {"%": 100, "‰": 1000}
+_TWO_WAYS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_OPENS = re.compile(r"\( ?(?:[$€£¥] ?)?\Z")
+_CLOSES = re.compile(rf" ?[%€]?\)(?P<prose>,? ?(?!(?:eur|usd|gbp|[mb]illion)\b)[{LETTER}{HAN}])?")
+_ENDS_A_ROW = re.compile(r"[\d\s.,()%$€£¥|–—-]*(?<![.,])")
+_YEAR = re.compile(r"(?:1[89]|20)\d\d")
+
+
+class Quantity(NamedTuple):
+    start: int
+    end: int
+    values: list[Decimal]
+    scalable: bool = False
+    """Whether a table's header could give it a scale."""
+    in_row: bool = False
+    ambiguous: bool = False
+    """Whether nothing shows which of its values is meant."""
+
+
+def quantities(text: Text, habits: Habits) -> Iterator[Quantity]:
+    whole = [one for one in text.read(dates.mentions) if all(one.dates[0][0])]
+    for start, end, found in whole:  # Of a date's parts, only the year is a number of its own.
+        yield Quantity(start, end, [Decimal(found[0][0].year)])
+    lower = blank(text.lower, [(one.start, one.end) for one in whole])
+    for amount in written_amounts(lower, _POINT_DECIMAL_HAN if text.has_han else _POINT_DECIMAL):
+        for each in (amount, *amount.cells):
+            yield _quantity(lower, each, habits)
+    for amount in spelled_amounts(lower, text):
+        yield _quantity(lower, amount, habits)
+
+
+# Texts of no language, so that 1.200 has one reading until the document's habits are asked.
+_POINT_DECIMAL, _POINT_DECIMAL_HAN = Text(""), Text("一")
+
+
+def _quantity(lower: str, amount: Amount, habits: Habits) -> Quantity:
+    readings, ambiguous = amount.readings, False
+    if two_ways := _TWO_WAYS.fullmatch(amount.written):
+        factor = Decimal(1000) if two_ways[1] == "." else Decimal("0.001")
+        by_comma = [(value * factor, unit) for value, unit in readings]
+        if habits.decimal_mark == "," and not amount.cells:
+            readings = by_comma
+        elif habits.decimal_mark is None and two_ways[1] == ".":
+            readings, ambiguous = readings + by_comma, True
+    values = [value for value, _ in readings]
+    values += [value / _PARTS[unit] for value, unit in readings if unit in _PARTS]
+
+    start, end = amount.start, amount.end
+    digits = lower.find(amount.written, start)
+    is_year = amount.is_bare and _YEAR.fullmatch(amount.written)
+    opens = _OPENS.search(lower, max(digits - 4, 0), digits)
+    closes = opens and _CLOSES.match(lower, digits + len(amount.written))
+    if amount.negative:
+        values = [-value for value in values]
+    elif opens and closes and not is_year:
+        # Accounts write a loss as (500). Inside a sentence it may be a mere aside.
+        values = [-value for value in values] + values * bool(closes["prose"])
+        start, end = min(start, opens.start()), max(end, lower.index(")", digits) + 1)
+    rest_of_line = lower[end : end + 200].partition("\n")[0].rstrip()
+    in_row = rest_of_line.endswith("|") or _ENDS_A_ROW.fullmatch(rest_of_line) is not None
+    scalable = amount.scale == 1 and amount.unit not in _PARTS
+    return Quantity(start, end, values, scalable, in_row, ambiguous)
