@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
@@ -19,6 +20,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -31,6 +33,7 @@ DEFAULT = "default"
 """The alias of the model given by `model` and `model_url`."""
 LOCAL = "local"
 """The alias of the small model that the local stack serves."""
+_JSON = ("price", "models", "roles", "tools")
 _SET_FOR = {"model_url": ("api_key",), "model": ("price", "context_tokens")}
 """What the file says of its own endpoint or model does not hold for one that a variable names."""
 
@@ -44,6 +47,27 @@ def _base_url(url: str) -> str:
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
 
 
+def _secret_url(url: SecretStr) -> SecretStr:
+    if not re.match(r"https?://[^/\s]", url.get_secret_value()):
+        raise ValueError("give a URL that begins with http:// or https://")
+    return url
+
+
+def _host(given: str) -> str:
+    host = re.sub(r"^https?://", "", given.strip().lower()).removesuffix("/")
+    if not re.fullmatch(r"((\*\.)?[\w-]+(\.[\w-]+)*|\[[0-9a-f:]+\])(:\d{1,5})?", host):
+        raise ValueError("give a host with no path: example.com, *.example.com or example.com:8080")
+    return host
+
+
+def _absolute(path: Path, info: ValidationInfo) -> Path:
+    """Workers have another working folder."""
+    folder: Path = (info.context or {}).get("folder", Path())
+    return (folder / path.expanduser()).resolve()
+
+
+AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
+SecretUrl = Annotated[SecretStr, AfterValidator(_secret_url)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 ContextTokens = Annotated[int, Field(ge=1024)]
 
@@ -82,6 +106,59 @@ class Endpoint(Section):
         return (given or os.environ.get(self.api_key_env or "", "")).strip() or None
 
 
+class SqlDatabase(Section):
+    url: SecretStr | None = None
+    file: AbsolutePath | None = None
+    rows: PositiveInt = 50
+
+    @model_validator(mode="after")
+    def _is_one_database(self) -> Self:
+        url = self.url.get_secret_value() if self.url else ""
+        if bool(url) == bool(self.file) or (url and not re.match("postgres(ql)?://", url)):
+            raise ValueError('give either url = "postgresql://..." or, for SQLite, file = "a.db"')
+        return self
+
+
+class Fetching(Section):
+    hosts: Annotated[list[Annotated[str, AfterValidator(_host)]], Field(min_length=1)]
+    megabytes: PositiveFloat = 10.0
+
+
+class SearchEndpoint(Section):
+    url: SecretUrl
+    method: Literal["GET", "POST"] = "GET"
+    query_field: str = "q"
+    api_key: SecretStr | None = None
+    key_header: str = "Authorization"
+
+
+class McpServer(Section):
+    command: list[str] = []
+    folder: AbsolutePath = Field(Path(), validate_default=True)
+    env: dict[str, SecretStr] = {}
+    url: SecretUrl | None = None
+    api_key: SecretStr | None = None
+    headers: dict[str, SecretStr] = {}
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError('give either command = ["program", "argument"] or url = "https://..."')
+        if self.command and (self.api_key or self.headers):
+            raise ValueError("a command takes its keys in env, not in api_key or headers")
+        return self
+
+
+class Tools(Section):
+    timeout: PositiveFloat = 30.0
+    sql: SqlDatabase | None = None
+    fetch: Fetching | None = None
+    web_search: SearchEndpoint | None = None
+    mcp: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], McpServer] = {}
+    custom: dict[str, dict[str, SecretStr]] = {}
+    """For installed tools, by the tool's name."""
+
+
 class Settings(Section):
     home: Path = Field(default_factory=lambda: user_data_path("agency"))
     database_url: SecretStr | None = None
@@ -98,6 +175,7 @@ class Settings(Section):
     models: dict[str, Endpoint] = {}
     roles: dict[str, str] = {}
     """Which named model a role uses, by the role's name."""
+    tools: Tools = Tools()
 
     in_flight: PositiveInt | None = None
     month_max_tokens: PositiveInt | None = None
@@ -171,7 +249,7 @@ def load_settings(environment: Mapping[str, str] = os.environ, file: Path = FILE
         if subject in saved and given.get(subject, saved[subject]) != saved[subject]:
             saved = {key: value for key, value in saved.items() if key not in facts}
     try:
-        settings = Settings.model_validate(saved | given)
+        settings = Settings.model_validate(saved | given, context={"folder": file.parent})
     except ValidationError as error:
         raise AgencyError(_explain(error, given, file)) from None
     return settings.model_copy(update={"home": settings.home.expanduser().resolve()})
@@ -194,7 +272,7 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
     for key in Settings.model_fields:
         if text := environment.get(PREFIX + key.upper(), "").strip():
             try:
-                values[key] = json.loads(text) if key in ("price", "models", "roles") else text
+                values[key] = json.loads(text) if key in _JSON else text
             except ValueError as error:
                 raise AgencyError(f"{PREFIX}{key.upper()} is not valid JSON: {error}") from None
     return values
@@ -204,7 +282,9 @@ def _explain(error: ValidationError, given: Mapping[str, Any], file: Path) -> st
     lines = []
     for problem in error.errors():
         place = ".".join(map(str, problem["loc"]))
-        source = PREFIX + place.upper() if place in given else place and f"{place} in {file}"
+        key = place.partition(".")[0]
+        origin = PREFIX + key.upper() if key in given else file
+        source = origin if place in given else place and f"{place} in {origin}"
         unknown = problem["type"] == "extra_forbidden"
         cause = "no such setting" if unknown else problem["msg"].removeprefix("Value error, ")
         lines.append(f"{source}: {cause}" if source else cause)

@@ -1,6 +1,7 @@
 """How many workers run, and whether those that are up suit a command's settings."""
 
 import hashlib
+import json
 import os
 import secrets
 from typing import Self
@@ -8,7 +9,7 @@ from typing import Self
 from pydantic import BaseModel, SecretStr
 
 from agency.errors import AgencyError
-from agency.settings import IN_FLIGHT, Settings
+from agency.settings import IN_FLIGHT, Settings, Tools
 
 DEFAULT_WORKERS = 2
 
@@ -40,6 +41,7 @@ class StartedWith(BaseModel):
     database: str
     broker: str
     keys: dict[str, str]
+    tools: str = ""
 
     @classmethod
     def of(cls, settings: Settings, shares: list[int], *, local_model: bool) -> Self:
@@ -52,6 +54,7 @@ class StartedWith(BaseModel):
             database=_url_fingerprint(salt, settings.database_url),
             broker=_url_fingerprint(salt, settings.broker_url),
             keys=_key_fingerprints(salt, settings),
+            tools=_tools_fingerprint(salt, settings),
         )
 
     def check(self, settings: Settings, workers: int | None, *, local_model: bool) -> None:
@@ -71,6 +74,8 @@ class StartedWith(BaseModel):
         for alias, fingerprint in _key_fingerprints(self.salt, settings).items():
             if self.keys.get(alias) != fingerprint:
                 return f"another key or URL for the model {settings.endpoints[alias].name!r}"
+        if _tools_fingerprint(self.salt, settings) != self.tools:
+            return "other tool settings ([tools] in agency.toml, or AGENCY_TOOLS)"
         if settings.in_flight not in (None, sum(self.shares)):
             return f"AGENCY_IN_FLIGHT={sum(self.shares)}"
         if workers not in (None, len(self.shares)):
@@ -84,6 +89,13 @@ def _key_fingerprints(salt: str, settings: Settings) -> dict[str, str]:
         for alias, endpoint in settings.endpoints.items()
         if endpoint.key
     }
+
+
+def _tools_fingerprint(salt: str, settings: Settings) -> str:
+    if settings.tools == Tools():
+        return ""
+    tools = json.loads(settings.environment()["AGENCY_TOOLS"])
+    return _fingerprint(salt, json.dumps(tools, sort_keys=True))
 
 
 def _url_fingerprint(salt: str, url: SecretStr | None) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from agency.documents import Document, Span
-from agency.store.database import execute, query, to_json
+from agency.store.database import column, execute, query, to_json
 
 SMALL_BYTES = 256 * 1024
 
 
 def add(db: Connection, contents: Mapping[str, bytes]) -> None:
-    execute(db, "SELECT pg_advisory_xact_lock_shared(hashtext('agency.documents'))")
+    hold_off_removal(db)
     # SQLAlchemy cannot ask for the binary format, which halves the traffic.
     db.exec_driver_sql(
         """
@@ -23,6 +23,30 @@ def add(db: Connection, contents: Mapping[str, bytes]) -> None:
         """,
         (list(contents), list(contents.values())),
     )
+
+
+def add_read(db: Connection, read: Mapping[str, Document]) -> None:
+    """Store documents that have been read already."""
+    hold_off_removal(db)
+    known = column(
+        db, "SELECT id FROM documents WHERE id = ANY(:ids) AND text IS NOT NULL", ids=list(read)
+    )
+    execute(
+        db,
+        """
+        INSERT INTO documents (id, text, layout)
+        SELECT * FROM json_to_recordset(:rows) AS r (id text, text text, layout json) ORDER BY id
+        ON CONFLICT (id) DO UPDATE
+        SET content = NULL, text = excluded.text, layout = excluded.layout
+        WHERE documents.text IS NULL
+        """,
+        rows=_rows({id: read[id] for id in read.keys() - known}),
+    )
+
+
+def hold_off_removal(db: Connection) -> None:
+    """Before any row lock, in a transaction that will point at a document."""
+    execute(db, "SELECT pg_advisory_xact_lock_shared(hashtext('agency.documents'))")
 
 
 def exclude_submitters(db: Connection) -> None:
@@ -36,6 +60,7 @@ def drop_unused(db: Connection, ids: Collection[str | None]) -> None:
         """
         DELETE FROM documents d WHERE id = ANY(CAST(:ids AS text[]))
             AND NOT EXISTS (SELECT FROM inputs WHERE document = d.id)
+            AND NOT EXISTS (SELECT FROM library WHERE document = d.id)
         """,
         ids=list(ids),
     )
@@ -80,12 +105,16 @@ def store_text(db: Connection, read: Mapping[str, Document]) -> None:
         WHERE d.id = r.id AND r.id = ANY(ARRAY(SELECT id FROM unread))
         """,
         ids=list(read),
-        rows=to_json(
-            [
-                {"id": id, "text": document.text, "layout": vars(document) | {"text": None}}
-                for id, document in read.items()
-            ]
-        ),
+        rows=_rows(read),
+    )
+
+
+def _rows(read: Mapping[str, Document]) -> str:
+    return to_json(
+        [
+            {"id": id, "text": document.text, "layout": vars(document) | {"text": None}}
+            for id, document in read.items()
+        ]
     )
 
 

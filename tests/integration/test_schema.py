@@ -6,6 +6,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from agency.flow.cards import MOVES, State
+from agency.store import library  # noqa: F401 - it declares tables of its own
 from agency.store.database import connect
 from agency.store.tables import metadata
 

@@ -57,6 +57,19 @@ def test_a_link_that_leads_back_is_not_followed():
     assert listed("d") == ["d/a.txt"]
 
 
+@pytest.mark.parametrize("pattern", ["d", "d/*", "d/**/*.txt"])
+def test_a_link_out_of_what_was_named_is_left_out_with_a_warning(pattern, caplog):
+    make("d/a.txt", "d2/secret.txt")
+    Path("d/inner.txt").symlink_to("a.txt")
+    Path("d/file.txt").symlink_to("../d2/secret.txt")
+    Path("d/folder").symlink_to("../d2")
+
+    assert listed(pattern) == ["d/a.txt", "d/inner.txt"]
+    assert "'d/file.txt' is left out" in caplog.text and "'d/folder" in caplog.text
+    assert "d/file.txt" in listed(pattern, "d2")
+    assert listed("d/file.txt", "d/folder") == ["d/file.txt", "d/folder/secret.txt"]
+
+
 def test_a_name_that_is_not_utf8_keeps_its_real_path():
     make(os.fsdecode(b"caf\xe9.txt"))
 
