@@ -94,7 +94,7 @@ class Readers:
                     initargs=[self._memory_bytes],
                     context=SafeContext(),
                 )
-            _ = self._pool.active  # Asking starts the children, here rather than on the event loop.
+                _ = self._pool.active  # Asking starts the pool, here and not on the event loop.
             return self._pool
 
 
