@@ -65,6 +65,16 @@ class Unreadable(Exception):
         )
 
 
+class Row(NamedTuple):
+    """One row of a table, or one JSON record, as a text of its own."""
+
+    label: str
+    """Where the user finds it, such as `12` or `Sheet2!12`. It is unique in the file."""
+    text: str
+    error: Unreadable | None = None
+    """Why this row alone has no text."""
+
+
 class Part(NamedTuple):
     """A stretch of text that no span may leave: a page, a slide, a sheet or a whole file."""
 

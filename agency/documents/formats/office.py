@@ -1,11 +1,13 @@
 """DOCX, PPTX and XLSX: which one a zip is, and what all three may hold besides their text."""
 
 import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from agency.documents.document import Extraction, Unreadable
 from agency.documents.formats.attachments import LARGEST_LOGO_BYTES, Extract, attach
 from agency.documents.formats.package import Package
-from agency.documents.formats.sheets import read_sheets
+from agency.documents.formats.sheets import Sheet, read_sheets, sheets
 from agency.documents.formats.slides import read_slides
 from agency.documents.formats.word import read_word
 
@@ -15,14 +17,32 @@ _CAPTION_CHARACTERS = 80
 
 def read_office(content: bytes, extract: Extract) -> Extraction:
     package = Package(content)
-    try:
+    with _refusing_damage():
         extraction = _read_main_part(package)
-    except (ValueError, LookupError) as error:
-        raise Unreadable.corrupt(f"it holds a bad number or reference ({error})") from None
     for path in _embedded_files(package):
         attach(extraction, posixpath.basename(path), package.read(path), extract)
     _note_pictures(package, extraction)
     return extraction
+
+
+def read_workbook(content: bytes) -> list[Sheet] | None:
+    """The sheets, or None if the zip is no XLSX file."""
+    package = Package(content)
+    with _refusing_damage():
+        main = next(filter(_is_workbook, package.linked("", "officeDocument")), None)
+        return list(sheets(package, main)) if main else None
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError) as error:
+        raise Unreadable.corrupt(f"it holds a bad number or reference ({error})") from None
+
+
+def _is_workbook(main: str) -> bool:
+    return main.startswith("xl/") and main.endswith(".xml")
 
 
 def _read_main_part(package: Package) -> Extraction:
@@ -31,7 +51,7 @@ def _read_main_part(package: Package) -> Extraction:
             return read_slides(package, main)
         if main.startswith("word/"):
             return read_word(package, main)
-        if main.startswith("xl/") and main.endswith(".xml"):
+        if _is_workbook(main):
             return read_sheets(package, main)
     raise Unreadable.unsupported()
 

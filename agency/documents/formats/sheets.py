@@ -2,28 +2,37 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, reduce
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from agency.documents.document import Extraction, Part
 from agency.documents.formats.number_formats import GENERAL, cell_formats, shown_number
 from agency.documents.formats.package import Package, tag
-from agency.documents.formats.tables import is_label, table
+from agency.documents.formats.tables import Rows, is_label, table
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _RANGE = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
 _TRUE = ("1", "true")
 
-Rows = dict[int, dict[int, str]]
-"""The cells that hold something, by row and then by column."""
+
+class Sheet(NamedTuple):
+    name: str
+    path: str
+    rows: Rows
+    uncalculated: bool
+
+
+def sheets(package: Package, main: str) -> Iterator[Sheet]:
+    book = _Workbook(package, main)
+    for sheet, path in package.listed(main, "{*}sheets/{*}sheet"):
+        yield Sheet(sheet.get("name", ""), path, *book.read_sheet(path))
 
 
 def read_sheets(package: Package, main: str) -> Extraction:
     extraction = Extraction(may_open_with_title=False)
-    book = _Workbook(package, main)
-    for sheet, path in package.listed(main, "{*}sheets/{*}sheet"):
-        name = sheet.get("name")
-        rows, uncalculated = book.read_sheet(path)
+    for name, path, rows, uncalculated in sheets(package, main):
         if texts := list(filter(None, [_table(rows), *package.drawn_text(path)])):
             extraction.parts.append(Part("\n\n".join([f"## {name}", *texts])))
         if uncalculated:

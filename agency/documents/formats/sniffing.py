@@ -23,7 +23,7 @@ _SUFFIXES: dict[str, Format] = {
 }
 _BINARY_SUFFIXES = ("pdf", "docx", "pptx", "xlsx", "msg")
 _HTML = re.compile(rb"\s*(?:<[?!][^>]*>\s*){0,5}<(?:!doctype html|html|head|body)[\s>]", re.I)
-_HEADER_BLOCK = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
+_HEADER_BLOCK = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){2,}")
 _TRANSPORT_HEADER = re.compile(rb"^(?:mime-version|message-id|received):", re.I | re.M)
 
 
@@ -34,7 +34,7 @@ def format_of(name: str, content: bytes) -> Format:
     if content.startswith(_COMPOUND_FILE):
         held = (kind for stream, kind in _STREAMS.items() if stream.encode("utf-16-le") in content)
         return next(held, "damaged")
-    suffix = name.rpartition(".")[2].lower() if "." in name else ""
+    suffix = suffix_of(name)
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     if suffix == "pdf" and b"%PDF-" in content[:1024]:
@@ -43,6 +43,10 @@ def format_of(name: str, content: bytes) -> Format:
     if kind == "text" and suffix in _BINARY_SUFFIXES and plain_utf8(content) is None:
         return "damaged"
     return kind
+
+
+def suffix_of(name: str) -> str:
+    return name.rpartition(".")[2].lower() if "." in name else ""
 
 
 def _text_format(content: bytes) -> Format:

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 _LONGEST_LABEL = 100
 
+Rows = dict[int, dict[int, str]]
+"""The cells that hold something, by row and then by column. Both count from 1."""
+
 
 def table_row(cells: Iterable[str]) -> str:
     """One line, or an empty string for a row with nothing in it."""

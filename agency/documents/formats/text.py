@@ -13,7 +13,9 @@ from agency.documents.formats.tables import table
 
 _SEPARATORS = "\t;,|"
 """In order of preference: commas also occur in the values of files that use another."""
-_EXCEL_HINT = re.compile(r"sep=(.)\n")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t;,| ]*\n', re.I)
+_QUOTED = re.compile(rf'(?<![^{_SEPARATORS}\n ])"(?:[^"]|"")*+(?:"|$)')
+"""What a quoted cell holds says nothing of the separator."""
 _SAMPLE_CHARACTERS = 50_000
 
 csv.field_size_limit(limits.FILE_BYTES)
@@ -27,20 +29,24 @@ def read_text(content: bytes) -> Extraction:
 
 def read_csv(content: bytes) -> Extraction:
     extraction = Extraction(may_open_with_title=False)
-    text = clean(decode(content, extraction))
-    if hint := _EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        separator = max(_SEPARATORS, key=lambda each: _fit(text[:_SAMPLE_CHARACTERS], each))
-    extraction.parts.append(Part(table(_rows(text, separator)), markup=False))
+    text, separator = find_separator(clean(decode(content, extraction)))
+    extraction.parts.append(Part(table(records(text, separator)), markup=False))
     return extraction
+
+
+def find_separator(text: str) -> tuple[str, str]:
+    """The text without Excel's `sep=` line, and its separator."""
+    if hint := _EXCEL_HINT.match(text):
+        return text[hint.end() :], hint[1]
+    sample = _QUOTED.sub("x", text[:_SAMPLE_CHARACTERS])
+    return text, max(_SEPARATORS, key=lambda each: _fit(sample, each))
 
 
 def _fit(sample: str, separator: str) -> int:
     """How many rows agree on a width. Unlike `csv.Sniffer`, a title or a footer does no harm."""
-    widths = Counter(len(row) for row in _rows(sample, separator) if len(row) > 1)
+    widths = Counter(len(row) for row in records(sample, separator) if len(row) > 1)
     return max(widths.values(), default=0)
 
 
-def _rows(text: str, separator: str) -> Iterator[list[str]]:
+def records(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
