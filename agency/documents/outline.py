@@ -15,6 +15,10 @@ _CHAPTER = re.compile(
 )
 _FIELD = re.compile(r"[\w-]{1,30}[:：]")
 _TITLE_FIELD = re.compile(r"^(?:title|标题|標題)[:：][ \t]*(\S.*(?:\n[ \t]+\S.*)*)", re.I | re.M)
+_TITLE_LINE = re.compile(r"\w[^\n\t:|=<>{}]{2,100}[\w)]")
+_CHINESE_TITLE = re.compile(r"(?=.*[一-鿿]{2})[\w 《》（）()·、“”—-]{4,30}")
+_GREETING = re.compile(r"(?:dear|hi|hello|hey|good (?:morning|afternoon|evening)|to whom)\b", re.I)
+_MINOR_WORD = re.compile("a|an|and|as|at|by|for|from|in|of|on|or|the|to|vs|with")
 _FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:)(.{0,4000}?)\n---(?=\n|$)", re.S)
 
 
@@ -49,14 +53,28 @@ def find_headings(text: str, markup: bool, opens_section: bool) -> list[Heading]
 
 
 def find_title(text: str, headings: list[Heading]) -> str | None:
-    """The `Title:` field of an opening block of fields, or else the heading that opens the text."""
+    """The `Title:` field of an opening block of fields, or the heading or title line on top."""
     front = _FRONT_MATTER.match(text)
     opening = front[1] if front else text[:4000].lstrip().partition("\n\n")[0]
     if _FIELD.match(opening) and (field := _TITLE_FIELD.search(opening)):
         return field[1].strip().strip('"') or None
     if headings and not text[front.end() if front else 0 : headings[0].start].strip():
         return headings[0].title or None
-    return None
+    line, _, rest = text[:4000].strip().partition("\n\n")
+    return line.strip() if rest and _is_title_line(line.strip()) else None
+
+
+def _is_title_line(line: str) -> bool:
+    """Whether a paragraph is a few words in capitals or title case, or of Chinese with no stop."""
+    if len(line) <= _LONGEST and _CHINESE_TITLE.fullmatch(line):
+        return not line.endswith(("你好", "您好", "们好", "大家好"))
+    words = [word for word in line.split() if word[0].isalpha() and not _MINOR_WORD.fullmatch(word)]
+    return bool(
+        _TITLE_LINE.fullmatch(line)
+        and len(words) > 1
+        and all(word[0].isupper() for word in words)
+        and not _GREETING.match(line)
+    )
 
 
 def _is_underline(line: str, above: str) -> bool:

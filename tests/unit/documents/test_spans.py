@@ -85,6 +85,13 @@ def test_a_comment_in_code_is_no_heading():
         ("PEP: 8\nTitle: Style Guide\n  for Code\nAuthor: X\n\nText.", "Style Guide for Code"),
         ('---\ntitle: "Notes"\n---\n\nText.', "Notes"),
         ("A first line\n\nText.", None),
+        ("  Minutes of the Board, 2024\r\n\r\nText.", "Minutes of the Board, 2024"),
+        ("LEASE AGREEMENT\n\nText.", "LEASE AGREEMENT"),
+        ("2024年度工作报告\n\n正文。", "2024年度工作报告"),
+        ("Dear Ann Lee\n\nText.", None),
+        ("Name: Ann Lee\n\nText.", None),
+        ("Ann Lee\nHigh Street\n\nText.", None),
+        ("CHAPTER I\n\nText.", None),
     ],
 )
 def test_a_title_is_copied_never_guessed(text, title):
