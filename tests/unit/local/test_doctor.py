@@ -72,4 +72,5 @@ def test_nothing_is_started_or_downloaded(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     found = by_name(home=tmp_path / "home")
     assert "will be downloaded" in found["postgres program"].detail
+    assert "will be downloaded" in found["tesseract program (for scans)"].detail
     assert not list(tmp_path.iterdir())

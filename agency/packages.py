@@ -1,0 +1,92 @@
+"""Programs from conda-forge, installed once into the cache folder."""
+
+import asyncio
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from agency.errors import AgencyError
+from agency.settings import cache_folder
+
+LONGEST_PREFIX = 255
+"""The room that conda leaves in a binary for the path of its folder."""
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    """Its folder in the cache. Change it with the spec, so that old installs are not reused."""
+    spec: str
+
+    @property
+    def prefix(self) -> Path:
+        return cache_folder() / "programs" / self.name
+
+    @property
+    def bin(self) -> Path:
+        return self.prefix / "bin"
+
+    @property
+    def installed(self) -> bool:
+        return (self.prefix / ".complete").exists()
+
+    def install(self) -> None:
+        if self.installed:
+            return
+        if len(bytes(self.prefix)) > LONGEST_PREFIX:
+            raise AgencyError(
+                f"Programs cannot be installed under a path longer than {LONGEST_PREFIX} bytes, "
+                f"as {self.prefix} is. Set XDG_CACHE_HOME to a shorter one."
+            )
+        from filelock import FileLock  # Slow to import, and each service's start comes here.
+
+        folder = self.prefix.parent
+        # Said before the lock is taken, so that a command that waits for another says why.
+        print(f"Downloading {self.name} from conda-forge into {folder}, once.", file=sys.stderr)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(folder / f"{self.name}.lock", mode=0o600):
+                if not self.installed:
+                    self._download()
+                    (self.prefix / ".complete").touch()
+        except OSError as error:
+            raise AgencyError(
+                f"Cannot write to {folder}: {error.strerror}. "
+                "Choose another folder with XDG_CACHE_HOME."
+            ) from None
+
+    def _download(self) -> None:
+        shutil.rmtree(self.prefix, ignore_errors=True)  # An interrupted install.
+        self.prefix.mkdir()
+        try:
+            with tempfile.TemporaryDirectory(
+                dir=self.prefix, ignore_cleanup_errors=True
+            ) as scratch:
+                asyncio.run(self._solve_and_link(Path(scratch)))
+        except Exception as error:  # rattler's errors share no base class.
+            raise AgencyError(
+                f"Could not install {self.name} from conda-forge: {error}\n"
+                "Its first use needs the network: check the connection or HTTPS_PROXY, and the "
+                "free disk space, then try again."
+            ) from None
+
+    async def _solve_and_link(self, scratch: Path) -> None:
+        import rattler
+
+        records = await rattler.solve(
+            ["conda-forge"],
+            [self.spec],
+            gateway=rattler.Gateway(cache_dir=scratch / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records,
+            target_prefix=self.prefix,
+            cache_dir=scratch / "packages",
+            show_progress=sys.stderr.isatty(),
+        )
+
+
+TESSERACT = Package("tesseract-5.5", "tesseract 5.5.*")
