@@ -62,6 +62,7 @@ class _Sheets:
     def __init__(self, book: Any, header: Sequence[str]) -> None:
         self._book, self._header = book, header
         self._bold = book.add_format({"bold": True})
+        self._plain = book.add_format({"num_format": "0"})
         self._start_sheet()
 
     def add(self, row: Sequence[Cell]) -> None:
@@ -81,11 +82,9 @@ class _Sheets:
     def _write(self, row: Sequence[Cell], style: Any = None) -> None:
         for column, cell in enumerate(map(_fitted, row)):
             if isinstance(cell, str) and cell:
-                # XlsxWriter would copy "<r>...</r>" into the file as markup.
-                text = f"{cell} " if cell.startswith("<r>") else cell
-                self._sheet.write_string(self._row, column, text, style)
+                self._sheet.write_string(self._row, column, cell, style)
             elif cell is not None:
-                self._sheet.write(self._row, column, cell)
+                self._sheet.write(self._row, column, cell, self._plain if _is_long(cell) else None)
 
 
 def _fitted(cell: Cell) -> Cell:
@@ -98,12 +97,17 @@ def _fitted(cell: Cell) -> Cell:
         return cell if cell >= FIRST_DATE else cell.isoformat()
     elif cell and float(f"{cell:.{EXACT_DIGITS}g}") != cell:
         return str(cell)
-    elif isinstance(cell, int) and abs(cell) >= 10**11:  # Excel would show 1.23457E+11.
-        return str(cell)
     return cell
 
 
+def _is_long(cell: Cell) -> bool:
+    """Whether Excel would show it as 1.23457E+11."""
+    return isinstance(cell, int) and abs(cell) >= 10**11
+
+
 def _for_csv(cell: Cell) -> Cell:
+    if _is_long(cell):
+        return f"{cell}\t"
     if not isinstance(cell, str):
         return str(cell).upper() if isinstance(cell, bool) else cell
     text = str(_fitted(_FORMULA.sub("'", cell)))

@@ -147,10 +147,11 @@ def test_a_bad_short_form_is_refused(specs):
         schema_of_fields(specs)
 
 
-WORDS = st.sampled_from(
+KEYWORDS = (
     "type properties items anyOf allOf oneOf enum const $ref required description title format "
-    "minimum string object array null number date # #/properties/type".split()  # noqa: SIM905
+    "minimum string object array null number date # #/properties/type"
 )
+WORDS = st.sampled_from(KEYWORDS.split())
 ANYTHING = st.recursive(
     WORDS | st.none() | st.booleans() | st.integers(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),

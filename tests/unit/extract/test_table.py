@@ -39,7 +39,7 @@ def test_no_cell_becomes_a_formula_or_markup(tmp_path):
     [line], book = written(tmp_path, row)
 
     assert line[:7] == [*(f"'{text}" for text in row[:5]), "{=1+1}", "a;'=1"]
-    assert [(cell.data_type, cell.value.rstrip()) for cell in book.active[2]] == [
+    assert [(cell.data_type, cell.value) for cell in book.active[2]] == [
         ("s", text) for text in row
     ]
 
