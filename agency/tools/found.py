@@ -52,7 +52,7 @@ class Found:
         text = plain(document.text[:MOST_CHARACTERS])
         # Saved as a file, it must read as text even if it begins like a web page or a mail.
         opening = "" if format_of("x.txt", text.encode()) == "text" else "Result\n\n"
-        shift, unsure = len(opening), set(getattr(document, "unsure", ()))
+        shift, unsure = len(opening), set(document.unsure)
         passages = [
             Passage("", start + shift, end + shift, page, text[start:end], span in unsure)
             for span, (start, end, page) in enumerate(document.spans)
@@ -72,9 +72,7 @@ def plain(text: str) -> str:
 
 def passage(source: str, document: Document, span: int) -> Passage:
     start, end, page = document.spans[span]
-    return Passage(
-        source, start, end, page, document.quote(span), span in getattr(document, "unsure", ())
-    )
+    return Passage(source, start, end, page, document.quote(span), span in document.unsure)
 
 
 def fitting(passages: Iterable[Passage], most_tokens: int) -> list[Passage]:

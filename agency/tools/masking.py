@@ -13,12 +13,16 @@ from agency.tools.found import Found, plain
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
 _SHORTEST = 6
 """Anything shorter would also match ordinary text."""
+_SHORTEST_UNSENT = 16
+"""No tool is sent our other keys, and a short one is often a placeholder such as `ollama`."""
 _MESSAGE_CHARACTERS = 1000
 
 
 class Mask:
     def __init__(self, settings: Settings) -> None:
-        found = {each for each in _secrets("", settings.model_dump()) if len(each) >= _SHORTEST}
+        values = settings.model_dump()
+        found = {each for each in _secrets("", values["tools"]) if len(each) >= _SHORTEST}
+        found |= {each for each in _secrets("", values) if len(each) >= _SHORTEST_UNSENT}
         self._secrets = sorted(found, key=len, reverse=True)
 
     def text(self, text: str) -> str:

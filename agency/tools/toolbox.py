@@ -91,7 +91,8 @@ class Toolbox:
 
         def attempt(db: Connection) -> T:
             with db:
-                return work(db)
+                # An open transaction would be ended for idling while a long search is ranked.
+                return work(db.execution_options(isolation_level="AUTOCOMMIT"))
 
         def in_thread(step: Callable[[], Any]) -> Any:
             return loop.run_in_executor(self._threads, through_outages, step, _report_outage)

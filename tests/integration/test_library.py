@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agency.documents import Readers, read_document
+from agency.documents import Document, Readers, Span, read_document
 from agency.jobs import library
 from agency.jobs.files import File
 from agency.jobs.system import System
@@ -117,6 +117,20 @@ def test_read_reaches_only_listed_names(shelve, tmp_path):
 
     for name in ("reprot.txt", "secret.txt", str(tmp_path / "secret.txt"), "../report.txt", "\0"):
         assert "nearest names are: report.txt" in shelf.ask("read", file=name).error
+
+
+def test_doubts_about_a_reading_reach_the_passages_and_the_overview(shelve, monkeypatch):
+    async def scan(*_):
+        spans = [Span(0, 11, 1), Span(12, 24, 2)]
+        flaws = {"unsure": [1], "incomplete": True, "warnings": ["page 3 has no text"]}
+        return Document("Clear roof. Blurry roof.", spans, **flaws)
+
+    monkeypatch.setattr(Readers, "read", scan)
+    shelf = shelve({"scan.txt": "It stands for a scan."}).send()
+
+    for found in (shelf.ask("search", query="roof"), shelf.ask("read", file="scan.txt")):
+        assert {(each.page, each.unsure) for each in found.passages} == {(1, False), (2, True)}
+    assert shelf.system.do(overview, shelf.job) == (1, 0, ["scan.txt: page 3 has no text"])
 
 
 def test_an_unreadable_file_fails_alone(shelve):

@@ -1,8 +1,10 @@
 """Running tools as a worker does, and a web server for them to talk to."""
 
-import asyncio
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import uvloop
 
 from agency.documents import read_document
 from agency.models.tokens import estimate_tokens
@@ -24,7 +26,7 @@ def ask_all(tools, calls, most_tokens=2000, database=None, job="job"):
         finally:
             await box.close()
 
-    results = asyncio.run(run())
+    results = uvloop.run(run())
     for found in results:
         assert sum(estimate_tokens(each.text) for each in found.passages) <= most_tokens
         if found.text:
@@ -58,8 +60,9 @@ class Site:
                 self.send_response(status)
                 for header in headers.items():
                     self.send_header(*header)
-                self.end_headers()
-                self.wfile.write(body)
+                with suppress(ConnectionError):  # The tool may have given up.
+                    self.end_headers()
+                    self.wfile.write(body)
 
             do_POST = do_GET
 

@@ -1,6 +1,7 @@
 """Read-only queries on a database that the user names."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from agency.errors import AgencyError
@@ -22,7 +23,8 @@ class Sql(Tool):
         example = 'url = "postgresql://reader:password@host/database"  # or: file = "sales.db"'
         named = configured(settings.tools.sql, "sql", example)
         self._most_rows = named.rows
-        self._connections = asyncio.Semaphore(_CONNECTIONS)
+        # Slow queries must not take the threads that the worker needs for its own work.
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, "sql")
         self._database: Database
         if named.url:
             self._database = Postgres(named.url.get_secret_value(), settings.tools.timeout)
@@ -49,8 +51,8 @@ class Sql(Tool):
         query = call.arguments["query"].strip().rstrip("; \t\n")
         if "\0" in query:
             raise ToolError("The query holds a NUL character. Remove it.")
-        async with self._connections:
-            rows = await asyncio.to_thread(self._database.select, query, self._most_rows + 1)
+        selecting = self._threads.submit(self._database.select, query, self._most_rows + 1)
+        rows = await asyncio.wrap_future(selecting)
         if not rows:
             return Found(remark="No rows.")
         records = [_record(row) for row in rows[: self._most_rows]]
@@ -65,6 +67,9 @@ class Sql(Tool):
             f"Shows {whole} of {total} rows. Use fewer columns, count or sum, "
             f"or ORDER BY with LIMIT and OFFSET {whole}."
         )
+
+    async def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _record(row: Row) -> str:
