@@ -6,7 +6,7 @@ Each takes a bundle of card ids, and returns the ids that the next link of its c
 from celery import Task
 
 from agency.engine.broker import task_name
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 from tasks.application import app, runtime
 
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from agency.cli import control, inbox, looking, running, stack
+from agency.cli import blackboard, control, inbox, looking, running, stack, teams
 from agency.cli.output import INTERRUPTED, USAGE, say
 from agency.errors import AgencyError
 
@@ -20,6 +20,8 @@ app = typer.Typer(
 for commands in (running, looking, control, stack):
     app.add_typer(commands.app)
 app.add_typer(inbox.app, name="inbox")
+app.add_typer(teams.app, name="team")
+app.add_typer(blackboard.app, name="blackboard")
 
 
 def main() -> None:

@@ -13,9 +13,10 @@ from agency.cli.output import counts, say, show_json, spending, summary_json
 from agency.cli.progress import Progress
 from agency.cli.session import Session
 from agency.jobs import control, submit
-from agency.jobs.export import Export
-from agency.store import inputs, jobs
+from agency.jobs.export import OVERVIEW, Export
+from agency.store import history, inputs, jobs
 from agency.store.jobs import Job, Summary
+from agency.teams.parts import Kind
 
 QUICKEST_POLL, SLOWEST_POLL = 0.02, 0.25
 REASON_SECONDS = 1
@@ -24,6 +25,7 @@ INTERRUPTED = "interrupted"
 
 _WAY_ON = {
     "ceiling": "Raise the ceiling to go on: agency resume {} --max-tokens N (or --max-cost USD)",
+    "gate": "To see them: agency inbox --job {}",
     "account": "Put that right, then: agency resume {}",
 }
 
@@ -44,7 +46,7 @@ def interruptible(session: Session, job: Job, *, watching: bool = False) -> Iter
         raise typer.Exit(output.INTERRUPTED) from None
 
 
-def follow(session: Session, job: Job, export: Export, only: set[int] | None = None) -> None:
+def follow(session: Session, job: Job, export: Export | None, only: set[int] | None = None) -> None:
     """Until the job stops running, or the inputs at `only` these positions have ended."""
     system, began = session.system, time.monotonic()
     sending = submit.send(system, job, only)
@@ -54,7 +56,7 @@ def follow(session: Session, job: Job, export: Export, only: set[int] | None = N
             if next(sending, "all sent") == "all sent":
                 time.sleep(min(max((time.monotonic() - began) / 20, QUICKEST_POLL), SLOWEST_POLL))
             before, summary = summary, session.summary(job.id)
-            if summary.ended != before.ended:
+            if export and summary.ended != before.ended:
                 for result in export.news():
                     progress.ended(result)
             waiting_for = None
@@ -62,7 +64,7 @@ def follow(session: Session, job: Job, export: Export, only: set[int] | None = N
                 waiting_for, asked_why = system.do(jobs.waiting_for, job.id), time.monotonic()
             progress.update(summary, waiting_for)
             stopped = summary.state != "running" or (only and summary.ended >= len(only))
-            if stopped and not summary.in_flight:
+            if stopped and not summary.in_flight and not control.renew_overview(system, job):
                 return
 
 
@@ -85,13 +87,37 @@ def finish(
     say(f"{summary.id} is {summary.state}: {counts(summary)}; {spending(summary)}.")
     for line in next_steps(summary):
         say(line)
-    out = export.folders.out
+    out, screened = export.folders.out, screening(session, job)
+    if screened:
+        say(screening_line(screened))
+    if overview := export.overview:
+        state = "" if overview.status == "done" else f" ({overview.status})"
+        say(
+            f"The overview{state} is in {OVERVIEW}.md." if overview.note else f"No overview{state}."
+        )
     if as_json:
-        show_json(summary_json(summary) | {"out": str(out)} | (extra or {}))
+        show_json(summary_json(summary) | {"out": str(out)} | screened | (extra or {}))
     say(f"Results are in {out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out}")
     if summary.state == "paused":
         raise typer.Exit(output.PAUSED)
     raise typer.Exit(output.DONE if summary.done == summary.inputs else output.INCOMPLETE)
+
+
+def screening(session: Session, job: Job) -> dict[str, int]:
+    """For a team that reviews in two tiers."""
+    team = job.setup.team
+    reviewers = (name for name, role in team.roles.items() if role.kind == Kind.REVIEWER)
+    if not (screens := list(filter(team.reviewer_of, reviewers))):
+        return {}
+    saved, screened = session.system.do(history.screening, job.id, screens)
+    return {"screened": screened, "strong_calls_saved": saved}
+
+
+def screening_line(found: dict[str, int]) -> str:
+    screened, saved = found.values()
+    return (
+        f"Screening saved {saved:,} of {screened:,} strong reviews ({saved / (screened or 1):.0%})."
+    )
 
 
 def next_steps(job: Summary) -> list[str]:

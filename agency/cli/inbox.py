@@ -66,10 +66,10 @@ def show_card(card: options.CardName) -> None:
     """
     from agency.cli.session import session
     from agency.flow.cards import card_id
-    from agency.jobs import inbox
+    from agency.jobs import editing
 
     with session() as on:
-        form, spans = inbox.draft(on.system, card_id(card))
+        form, spans = editing.draft(on.system, card_id(card))
     for number, quote in spans.items():
         say(f"[{number}] {' '.join(quote.split())}")
     show(json.dumps(form, ensure_ascii=False, indent=2))
@@ -86,10 +86,10 @@ def edit(
     """
     from agency.cli.session import session
     from agency.flow.cards import card_id
-    from agency.jobs import inbox
+    from agency.jobs import editing
 
     with session() as on:
-        _answer([card], None, inbox.edited(on.system, card_id(card), file.read_bytes()))
+        _answer([card], None, editing.edited(on.system, card_id(card), file.read_bytes()))
 
 
 @app.command()

@@ -2,12 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agency.cli import options, output
 from agency.cli.output import counts, say, show, show_json, spending, summary_json
+
+if TYPE_CHECKING:
+    from agency.documents import Document
 
 RECENT_JOBS = 20
 
@@ -30,19 +33,22 @@ def status(
 
 
 def _job_status(job_id: str, as_json: bool) -> None:
-    from agency.cli.following import next_steps
+    from agency.cli.following import next_steps, screening, screening_line
     from agency.cli.session import session
     from agency.store import jobs
 
     with session() as on:
         job = on.summary(job_id)
         waiting_for = on.system.do(jobs.waiting_for, job_id) if job.state == "running" else None
+        screened = screening(on, on.job(job_id))
     if as_json:
-        show_json(summary_json(job, waiting_for))
+        show_json(summary_json(job, waiting_for) | screened)
         return
     show(f"{job.id} ({job.team}) is {job.state}: {counts(job)}; {spending(job)}.")
     for line in [f"Waiting: {waiting_for}"] * bool(waiting_for) + next_steps(job):
         show(line)
+    if screened:
+        show(screening_line(screened))
 
 
 def _overview(as_json: bool) -> None:
@@ -87,22 +93,29 @@ def export(
 def read(file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)]) -> None:
     """Print a file's text, exactly as roles see it. Citations count its characters.
 
-    Example: agency read reports/a.pdf
+    FILE#12 is a row, as --rows names it. Example: agency read reports/a.pdf
     """
+    document = read_file(file)
+    show(document.text) if sys.stdout.isatty() else sys.stdout.write(document.text)
+    for warning in document.warnings:
+        say(f"Warning: {warning}")
+
+
+def read_file(file: Path) -> "Document":
     import asyncio
     from contextlib import closing
 
     from agency.documents import Readers, Unreadable, load_file
+    from agency.jobs import rows
 
     try:
+        is_row = rows.split(file)
+        name, content = ("row.txt", rows.load_row(file)) if is_row else (file.name, load_file(file))
         with closing(Readers()) as readers:
-            document = asyncio.run(readers.read(file.name, load_file(file)))
+            return asyncio.run(readers.read(name, content))
     except Unreadable as error:
         say(f"{file}: {error.message} ({error.code})")
         raise typer.Exit(output.INCOMPLETE) from None
-    show(document.text) if sys.stdout.isatty() else sys.stdout.write(document.text)
-    for warning in document.warnings:
-        say(f"Warning: {warning}")
 
 
 @app.command()

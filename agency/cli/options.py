@@ -20,6 +20,21 @@ def _cost(scope: str) -> Any:
 
 
 JobName = Annotated[str, typer.Argument(metavar="JOB", help="As `run` or `status` printed it.")]
+TeamName = Annotated[
+    str, typer.Argument(metavar="TEAM", help="digest, extract, review, research, or a folder.")
+]
+Goal = Annotated[str | None, typer.Option(help="The question, or what to look for.")]
+SchemaFile = Annotated[
+    Path | None, typer.Option("--schema", metavar="FILE", help="A JSON Schema of what to extract.")
+]
+Fields = Annotated[
+    list[str] | None,
+    typer.Option("--field", metavar="NAME[:TYPE[:MEANING]]", help="A field to extract; repeat it."),
+]
+References = Annotated[
+    list[str] | None,
+    typer.Option("--reference", metavar="PATH", help="Documents to check against; repeat it."),
+]
 CardName = Annotated[str, typer.Argument(metavar="CARD", help="Such as TASK-1024.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Out = Annotated[
@@ -34,6 +49,14 @@ CardTokens = Annotated[int | None, _tokens("one card")]
 CardCost = Annotated[float | None, _cost("one card")]
 
 Given = tuple[int | None, float | None]
+
+
+def schema(file: Path | None, fields: list[str] | None) -> dict[str, Any] | None:
+    from agency.teams.fields import load_schema, schema_of_fields
+
+    if file and fields:
+        raise AgencyError("Give --schema or --field, but not both.")
+    return load_schema(file) if file else schema_of_fields(fields) if fields else None
 
 
 def ceilings(job: Given, input: Given, card: Given) -> "Ceilings":

@@ -53,7 +53,9 @@ class Progress:
     def update(self, job: Summary, waiting_for: str | None) -> None:
         now = time.monotonic()
         line = f"{counts(job)}; {spending(job)}"
-        if (ended := job.ended - self._first.ended) > 0:
+        if job.ended == job.inputs:
+            line += "; writing the overview" * (job.state == "running")
+        elif (ended := job.ended - self._first.ended) > 0:
             line += (
                 f"; about {duration((now - self._began) / ended * (job.inputs - job.ended))} left"
             )

@@ -13,17 +13,15 @@ from agency.jobs import estimate as estimating
 from agency.jobs import sample as sampling
 from agency.jobs.export import Export
 from agency.jobs.files import File
+from agency.jobs.order import Order
 from agency.jobs.setup import freeze
 from agency.local.stack import with_local_model
 from agency.settings import Settings
 from agency.store.jobs import Job
-from agency.teams.team import Team
 
 
-def estimate(
-    settings: Settings, team: Team, goal: str | None, files: Sequence[File], as_json: bool
-) -> None:
-    found = estimating.estimate(freeze(team, with_local_model(settings), goal, {}), files)
+def estimate(settings: Settings, order: Order, as_json: bool) -> None:
+    found = estimating.estimate(freeze(order, with_local_model(settings), {}), order.inputs)
     for code, count in found.unreadable.items():
         say(f"{count:,} input(s) cannot be read ({code}), and are left out.")
     if as_json:

@@ -1,7 +1,7 @@
 """`run` and `wait`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,16 +9,31 @@ from agency.cli import options
 from agency.cli.output import say
 from agency.errors import AgencyError
 
+if TYPE_CHECKING:
+    from agency.cli.session import Session
+    from agency.flow.budget import Ceilings
+    from agency.jobs.order import Order
+    from agency.store.jobs import Job
+
 app = typer.Typer()
 
 
 @app.command()
 def run(
-    team: Annotated[str, typer.Argument(metavar="TEAM", help="`digest`, or a team's folder.")],
+    team: options.TeamName,
     inputs: Annotated[
         list[str] | None, typer.Argument(metavar="[INPUT]...", help="Files, folders or globs.")
     ] = None,
-    goal: Annotated[str | None, typer.Option(help="What to look for; every role sees it.")] = None,
+    goal: options.Goal = None,
+    schema_file: options.SchemaFile = None,
+    fields: options.Fields = None,
+    references: options.References = None,
+    rows: Annotated[
+        bool, typer.Option("--rows", help="Each row of a CSV, XLSX or JSON Lines file is an input.")
+    ] = False,
+    no_overview: Annotated[
+        bool, typer.Option("--no-overview", help="Write no overview across the inputs.")
+    ] = False,
     template: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A Markdown template of your own.")
     ] = None,
@@ -50,42 +65,57 @@ def run(
     """
     from agency.cli import following, projections
     from agency.cli.session import session
-    from agency.jobs import submit
     from agency.jobs.export import Export, check_writable
-    from agency.jobs.files import RESULTS, list_files
-    from agency.jobs.setup import freeze
-    from agency.models.text import storable
+    from agency.jobs.files import RESULTS
+    from agency.jobs.order import place_order
     from agency.settings import load_settings
     from agency.teams.load import load_team
 
     if sample and detach:
         raise AgencyError("--sample waits for its inputs, so it does not go with --detach.")
-    settings, chosen = load_settings(), load_team(team, template)
-    goal = goal and storable(goal)
-    files = list_files(inputs or [], out)
+    settings, chosen = (
+        load_settings(),
+        load_team(team, template, options.schema(schema_file, fields)),
+    )
+    if no_overview:
+        chosen = chosen.revised(overview=None)
+    order = place_order(
+        chosen, inputs or [], goal=goal, references=references or (), rows=rows, out=out
+    )
     ceilings = options.ceilings(
         (max_tokens, max_cost), (max_input_tokens, max_input_cost), (max_card_tokens, max_card_cost)
     )
     if estimate:
-        projections.estimate(settings, chosen, goal, files, as_json)
+        projections.estimate(settings, order, as_json)
         return
     check_writable(out or RESULTS)
 
     with session(settings, workers=True, keep=detach) as on:
-        setup = freeze(chosen, on.system.settings, goal, ceilings)
-        job = submit.create(on.system, setup, files, goal, out)
+        job = start(on, order, ceilings, out)
         with following.interruptible(on, job):
-            models = ", ".join(dict.fromkeys(setup.models[a].name for a in setup.casting.values()))
-            say(f"{job.id}: {chosen.name} on {len(files):,} input(s), with {models}.")
             if detach:
                 following.leave_running(on, job, as_json)
                 return
             export = Export(on.system, job)
-            if sample and sample < len(files):
-                projected = projections.sample(on, job, export, files, sample)
+            if sample and sample < len(order.inputs):
+                projected = projections.sample(on, job, export, order.inputs, sample)
                 following.finish(on, job, export, as_json, projected)
             following.follow(on, job, export)
             following.finish(on, job, export, as_json)
+
+
+def start(on: "Session", order: "Order", ceilings: "Ceilings", out: Path | None) -> "Job":
+    from agency.jobs import submit
+    from agency.jobs.setup import freeze
+    from agency.store import project
+
+    kept = on.system.do(project.for_team, order.team.name)
+    setup = freeze(order, on.system.settings, ceilings, kept)
+    job = submit.create(on.system, setup, order, out)
+    models = ", ".join(dict.fromkeys(setup.models[alias].name for alias in setup.casting.values()))
+    searched = f" and {len(order.library):,} document(s) to search" * bool(order.library)
+    say(f"{job.id}: {order.team.name} on {len(order.inputs):,} input(s){searched}, with {models}.")
+    return job
 
 
 @app.command()
@@ -103,7 +133,9 @@ def wait(job_id: options.JobName, out: options.Out = None, as_json: options.AsJs
 
     with ExitStack() as sessions:
         on = sessions.enter_context(session())
-        job, summary = on.job(job_id), on.summary(job_id)
+        job = on.job(job_id)
+        control.renew_overview(on.system, job)
+        summary = on.summary(job_id)
         interrupted = summary.pause_code == following.INTERRUPTED
         if summary.state == "running" or interrupted or summary.in_flight:
             on = sessions.enter_context(on.with_workers(job))

@@ -3,7 +3,7 @@
 from celery import Celery
 
 from agency.flow.cards import NORMAL, URGENT
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 
 UPKEEP = "upkeep"
 QUEUES = [*(kind.value for kind in Kind), UPKEEP]

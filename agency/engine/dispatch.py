@@ -10,7 +10,7 @@ from celery.canvas import Signature
 
 from agency.engine.broker import task_name
 from agency.store.cards import Ready
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 
 LARGEST_BUNDLE = 128
 

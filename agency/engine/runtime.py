@@ -22,7 +22,7 @@ from agency.settings import Settings
 from agency.store import cards
 from agency.store.cards import Claim, Ready
 from agency.store.database import connect
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 
 T = TypeVar("T")
 
@@ -75,7 +75,7 @@ class Runtime:
         await self._pulse.stop()
         await self._outbox.flush()
         await self._caller.close()
-        self._turns.close()
+        await self._turns.close()
 
     async def _bundle(self, kind: Kind, ids: list[int], then: Kind | None) -> list[int]:
         """The canvas carries finished cards on together, unless a straggler holds them too long."""

@@ -6,6 +6,7 @@ from itertools import groupby
 from sqlalchemy import Connection, Engine
 
 from agency.flow.advance import advance
+from agency.flow.cards import GATE
 from agency.flow.change import Change
 from agency.flow.outcomes import Failed, Outcome, Parked
 from agency.store import cards, commit, inputs, jobs, ledger, recovery
@@ -43,6 +44,8 @@ def sweep(database: Engine, lease: float, *, take_back: bool, resend: bool) -> l
             ready += inputs.admit(db, job)
             if reason := recovery.starved_for(db, job.id):
                 jobs.pause(db, job.id, "ceiling", reason)
+            elif recovery.waits_at_gates(db, job.id):
+                jobs.pause(db, job.id, GATE, "Results wait for a human's approval.")
     return ready
 
 

@@ -10,6 +10,7 @@ from agency.engine.calling import Call, Caller
 from agency.engine.library import Library
 from agency.engine.saving import Turn
 from agency.engine.setbacks import Setbacks
+from agency.engine.tooling import run_tool
 from agency.flow.outcomes import Failed, Malformed
 from agency.models.request import CallFailed, Reply
 from agency.roles import kinds
@@ -19,6 +20,7 @@ from agency.settings import Settings
 from agency.store.cards import Claim
 from agency.store.jobs import Job
 from agency.store.ledger import Paid
+from agency.tools import Toolbox
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ class Turns:
     def __init__(self, settings: Settings, database: Engine, caller: Caller) -> None:
         self._caller = caller
         self._library = Library(database)
+        self._toolbox = Toolbox(settings, database)
         self._setbacks = Setbacks(settings.retry_seconds)
         self._casts = LRUCache[str, Cast](64)
 
@@ -40,29 +43,35 @@ class Turns:
             turn.outcome = internal_error(claim, error)
         return turn
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        await self._toolbox.close()
         self._library.close()
 
     async def _fill_in(self, turn: Turn) -> None:
         claim, card = turn.claim, turn.claim.card
         cast = self._cast(claim.job)
-        source = await self._library.source(claim.document_id, claim.input_name)
-        ask = kinds.prepare(Brief(card, cast, source, claim.needs, claim.entries))
+        if card.runs and (ran := await run_tool(self._toolbox, claim, cast)):
+            turn.outcome = ran
+            return
+        name = cast.setup.read_as(claim.input_name)
+        source = await self._library.source(claim.document_id, name)
+        brief = Brief(card, cast, source, claim.needs, claim.entries)
+        ask = kinds.prepare(brief)
         if not isinstance(ask, Ask):
             turn.outcome = ask
             return
 
         model, window = cast.model_for(card), cast.room(card).window
-        request = cast.request(card, source.render(ask.prompt))
+        request = cast.request(card, source.render(ask.prompt), ask.form)
         answer, turn.call = await self._caller.make(Call(claim, model, request, ask.prompt))
         match answer:
             case Reply(text=text, cut_off=cut_off):
                 self._setbacks.answered(model)
-                turn.outcome, turn.entries = kinds.conclude(card, ask, request, text, cut_off)
+                turn.outcome, turn.entries = kinds.conclude(brief, ask, request, text, cut_off)
                 if turn.call and isinstance(turn.outcome, Malformed):
                     turn.call.status, turn.call.error = "bad_reply", turn.outcome.reason
             case Paid(reply=text):
-                turn.outcome, turn.entries = kinds.conclude(card, ask, request, text)
+                turn.outcome, turn.entries = kinds.conclude(brief, ask, request, text)
             case CallFailed():
                 turn.outcome = self._setbacks.of(answer, card, model, request, window)
                 if answer.context_tokens:

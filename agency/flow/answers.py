@@ -8,7 +8,8 @@ from agency.flow.cards import URGENT, Card, State
 from agency.flow.change import Change, clear_setbacks
 from agency.flow.notes import Comment, Note, Point
 from agency.flow.records import Entry
-from agency.teams.team import USER, Kind, MessageType
+from agency.teams.parts import USER, Kind, MessageType
+from agency.teams.team import JOIN
 
 ANOTHER_TRY = "A human asked for another try."
 
@@ -54,6 +55,9 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
     """`others` are all the cards of the same input."""
     if reason := refusal(card, given):
         raise AgencyError(reason)
+    if card.role == JOIN and isinstance(given, Reject):
+        _reject_parts(change, card, given.comment, others)
+        return
     waiting = card.state == State.WAITING_HUMAN
     if waiting and (given == Retry() or (given == Approve() and not card.result)):
         try_again(change, card)
@@ -62,7 +66,7 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
     before, card = card, change.edit(card)
     clear_setbacks(card)
     card.best, card.comments, card.priority = None, [], URGENT
-    change.hand_to(card, card.role)
+    change.hand_back(card)
     verdict = type(given).__name__.lower()
     match given:
         case Approve():
@@ -77,9 +81,7 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
             card.code, card.reason = "skipped", "A human skipped it."
             change.decide(card, State.FAILED, card.reason)
         case Reject(comment):
-            card.round, card.comments = 1, [Comment(USER, comment)]
-            change.entries.append(Entry(card.id, "card", USER, comment))
-            change.reopen(card, f"A human rejected it: {comment}")
+            _reject(change, card, comment)
         case Retry():
             card.round, card.result = 1, None
             change.reopen(card, ANOTHER_TRY)
@@ -87,6 +89,29 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
     if card.state != State.PASSED or _points(card) != _points(before):
         for dependant in dependants([card], [c for c in others if c.code != "skipped"]):
             start_over(change, dependant, f"{card.name}, which it depends on, has changed.")
+
+
+def _reject(change: Change, card: Card, comment: str) -> None:
+    card.round, card.comments = 1, [Comment(USER, comment)]
+    change.entries.append(Entry(card.id, "card", USER, comment))
+    change.reopen(card, f"A human rejected it: {comment}")
+
+
+def _reject_parts(change: Change, join: Card, comment: str, others: Sequence[Card]) -> None:
+    """Code cannot act on a comment, so it goes to the authors of what code put together."""
+    by_id, parts, left = {card.id: card for card in others}, {}, [join]
+    while left:
+        card = left.pop()
+        if card.role == JOIN:
+            left += [by_id[need] for need in card.needs]
+        else:
+            parts[card.id] = card
+    for card in parts.values():
+        clear_setbacks(card := change.edit(card))
+        _reject(change, card, comment)
+    for card in dependants(list(parts.values()), others):
+        if card.id not in parts:
+            start_over(change, card, "A human rejected what it depends on.")
 
 
 def _points(card: Card) -> list[Point]:
@@ -99,6 +124,8 @@ def try_again(change: Change, card: Card) -> None:
     clear_setbacks(card)
     if card.kind == Kind.REVIEWER and card.state == State.WAITING_HUMAN:
         change.decide(card, State.IN_REVIEW, ANOTHER_TRY, wait=0)
+    elif card.kind == Kind.PLANNER and card.state == State.WAITING_HUMAN:
+        change.decide(card, State.REOPENED, ANOTHER_TRY, wait=0)
     else:
         change.reopen(card, ANOTHER_TRY)
 
@@ -108,7 +135,7 @@ def start_over(change: Change, card: Card, reason: str) -> None:
     card = change.edit(card)
     clear_setbacks(card)
     card.result, card.best, card.comments, card.round = None, None, [], 1
-    change.hand_to(card, card.role)
+    change.hand_back(card)
     change.decide(card, card.state if card.state == State.UNASSIGNED else State.REOPENED, reason)
 
 

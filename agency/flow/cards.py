@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from agency.errors import AgencyError
-from agency.flow.notes import Comment, Note
-from agency.teams.team import Kind
+from agency.flow.notes import Comment, Note, ToolRun
+from agency.teams.parts import Kind
 
 URGENT, NORMAL = 0, 5
+GATE = "gate"
+"""The code of a card whose result waits for approval, and of the job that pauses for it."""
 
 
 class State(StrEnum):
@@ -50,7 +52,7 @@ class Card:
     role: str
     """The role that writes the card's result."""
     turn: str
-    """The role that acts next: the author, or its reviewer."""
+    """The role that acts next: the author, its reviewer or its planner."""
     kind: Kind
     """The kind of the role whose turn it is."""
     priority: int
@@ -61,6 +63,12 @@ class Card:
     needs: list[int] = field(default_factory=list)
     final: bool = False
     """Whether the card's end is the input's end."""
+    gate: bool = False
+    tools: list[str] = field(default_factory=list)
+    planner: str | None = None
+    """The role that has yet to plan the work which this card will merge."""
+    plans: int = 0
+    """How often that work has been planned."""
     context_tokens: int | None = None
     """Set once the model has refused one of the card's prompts as too long."""
 
@@ -78,6 +86,7 @@ class Card:
     result: Note | None = None
     best: Note | None = None
     comments: list[Comment] = field(default_factory=list)
+    runs: list[ToolRun] = field(default_factory=list)
     reviewed: int = 0
     """How many of the result's points the reviewer has seen, where they take several calls."""
 
@@ -95,6 +104,10 @@ class Card:
     @property
     def needs_human(self) -> bool:
         return self.state == State.WAITING_HUMAN or (self.state == State.PASSED and bool(self.code))
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.final and self.state in (State.PASSED, State.DONE)
 
     def move(self, state: State) -> None:
         if state != self.state and state not in MOVES[self.state]:

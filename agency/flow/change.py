@@ -7,7 +7,8 @@ from typing import Any
 
 from agency.flow.cards import Card, State
 from agency.flow.records import Decision, Entry, Message
-from agency.teams.team import MessageType, Team
+from agency.teams.parts import MessageType
+from agency.teams.team import Team
 
 
 @dataclass(slots=True)
@@ -29,7 +30,7 @@ class Change:
         return card
 
     def create(self, role: str, **fields: Any) -> Card:
-        duty = self.team.roles[role]
+        duty = self.team.role(role)
         fields.setdefault("goal", duty.goal)
         card = Card(
             id=next(self.ids),
@@ -50,11 +51,14 @@ class Change:
 
     def reopen(self, card: Card, reason: str) -> None:
         """Give the card back to its author, who starts once its dependencies have ended."""
-        self.hand_to(card, card.role)
+        self.hand_back(card)
         self.decide(card, State.REOPENED, reason, wait=None if card.needs else 0)
 
+    def hand_back(self, card: Card) -> None:
+        self.hand_to(card, card.planner or card.role)
+
     def hand_to(self, card: Card, role: str) -> None:
-        card.turn, card.kind = role, self.team.roles[role].kind
+        card.turn, card.kind = role, self.team.role(role).kind
 
     def send(
         self, card: Card, type: MessageType, sender: str, receiver: str, **content: Any

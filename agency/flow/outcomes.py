@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agency.flow.notes import Comment, Note
+from agency.flow.notes import Comment, Note, ToolRun
 from agency.flow.plans import Piece
 
 
@@ -12,6 +12,35 @@ class Planned:
     why: str
     unread: str | None = None
     """What the reader had to leave out of the document, if that calls for a human."""
+    by_model: bool = True
+    goal: str | None = None
+    """For the merge, in place of its role's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Steered:
+    redo: dict[str, str]
+    """By step, what to do differently. With none, the merge goes ahead."""
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ruled:
+    goal: str | None
+    """None skips the step."""
+    tool: str | None
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Requested:
+    runs: list[ToolRun]
+
+
+@dataclass(frozen=True, slots=True)
+class Ran:
+    index: int
+    run: ToolRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,13 +52,14 @@ class Wrote:
 
 @dataclass(frozen=True, slots=True)
 class Forwarded:
-    """A merge had a single result to work from, and needed no model."""
+    """Code made the result from earlier ones, so nothing in it needs a review."""
 
     note: Note
 
 
 @dataclass(frozen=True, slots=True)
 class Reviewed:
+    verdict: str
     comments: list[Comment]
     why: str
     upto: int
@@ -96,6 +126,6 @@ class Failed:
     reason: str
 
 
-Progress = Planned | Wrote | Forwarded | Reviewed | Split
+Progress = Planned | Steered | Ruled | Requested | Ran | Wrote | Forwarded | Reviewed | Split
 Setback = TooLong | Malformed | Errored | Delayed | Starved | Halted | Parked | Failed
 Outcome = Progress | Setback

@@ -1,7 +1,7 @@
 """Check a model's plan, and turn it into pieces that cover every span and fit the context."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 from math import ceil
@@ -17,6 +17,7 @@ class Step:
     goal: str
     needs: list[str]
     spans: range
+    role: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,10 @@ class Piece:
     spans: range
     needs: list[int]
     """Indexes of other pieces."""
+    role: str
+    tools: list[str] | None = None
+    """In place of the role's."""
+    gate: bool = False
 
 
 def validate(steps: Sequence[Step], most: int) -> None:
@@ -45,6 +50,30 @@ def validate(steps: Sequence[Step], most: int) -> None:
         TopologicalSorter({step.id: step.needs for step in steps}).prepare()
     except CycleError as error:
         raise InvalidPlan(f"These steps need each other: {' -> '.join(error.args[1])}.") from None
+
+
+def coarsen(steps: Sequence[Step], sizes: Sequence[int], small: int, least: int) -> list[Step]:
+    """Merge over-fine steps into the one before, until only `least` are left.
+
+    A step is over-fine if it repeats that one, or goes on where it ends and the two have no more
+    than `small` tokens of text. Steps that another needs, or that need another, stay apart.
+    """
+    tied = {name for step in steps if step.needs for name in (step.id, *step.needs)}
+    merged = [steps[0]]
+    for seen, step in enumerate(steps[1:], 1):
+        last = merged[-1]
+        repeats = step.spans == last.spans and step.goal.casefold() == last.goal.casefold()
+        both = range(last.spans.start, step.spans.stop)
+        slight = (
+            0 < last.spans.stop == step.spans.start and sum(sizes[both.start : both.stop]) <= small
+        )
+        free = last.role == step.role and tied.isdisjoint((last.id, step.id))
+        if free and (repeats or slight) and len(merged) + len(steps) - seen > least:
+            goal = last.goal if repeats else f"{last.goal} {step.goal}"
+            merged[-1] = replace(last, goal=goal, spans=both)
+        else:
+            merged.append(step)
+    return merged
 
 
 def share_out(steps: Sequence[Step], span_count: int) -> list[tuple[Step, range]]:
@@ -76,6 +105,7 @@ def expand(runs: Sequence[tuple[Step, range]], sizes: Sequence[int], room: int) 
             step.goal,
             spans,
             [index for need in dict.fromkeys(step.needs) for index in indexes.get(need, [])],
+            step.role,
         )
         for step, spans in cut
     ]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from agency.flow.cards import State
-from agency.teams.team import MessageType
+from agency.teams.parts import MessageType
 
 Scope = Literal["project", "card", "private"]
 

@@ -1,6 +1,7 @@
 """Pause, resume, cancel and retry."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from sqlalchemy import Connection
@@ -13,11 +14,10 @@ from agency.jobs import inbox
 from agency.jobs.setup import check_prices, corrected
 from agency.jobs.system import System
 from agency.settings import Endpoint
-from agency.store import cards, commit, documents, inputs, jobs, recovery
+from agency.store import cards, commit, documents, inputs, jobs, overview, recovery
 from agency.store.cards import Ready
 from agency.store.inputs import Input
 from agency.store.jobs import Job, overlaid
-from agency.teams.team import Kind
 
 PAGE = 500
 
@@ -50,6 +50,23 @@ def resume(system: System, job: Job, ceilings: Ceilings, endpoints: Mapping[str,
         ]
         inbox.answer(system, parked, answers.Retry())
     return job
+
+
+def renew_overview(system: System, job: Job) -> bool:
+    """Start a finished job's overview again if results have changed. True if the job now runs."""
+
+    def renew(db: Connection) -> bool:
+        latest = overview.latest(db, job.id) if job.setup.team.overview else None
+        finished = jobs.summary(db, job.id).state == "finished"
+        if not (latest and finished and overview.is_stale(db, job.id, latest)):
+            return False
+        ready.extend(commit.count(db, job, Counter(), renew=True))
+        return jobs.summary(db, job.id).state == "running"
+
+    ready: list[Ready] = []
+    running = system.do(renew)
+    system.dispatch(ready)
+    return running
 
 
 def cancel(system: System, job_id: str) -> None:
@@ -91,7 +108,7 @@ def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
     for each in failed:
         own = cards.of_inputs(db, [each.id])
         # Nothing rests on a file that never got a plan, and the user may have mended it since.
-        if all(card.kind == Kind.PLANNER for card in own):
+        if len(own) <= 1:
             afresh.append(each.id)
         else:
             planned.append(each.id)
@@ -99,8 +116,7 @@ def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
     reopened = inputs.reopen(db, planned)
     reopened.update(inputs.reopen(db, afresh, afresh=True))
     documents.drop_unused(db, [each.document for each in failed])
-    jobs.tally(db, job.id, reopened)
-    return commit.apply(db, job, change)
+    return commit.count(db, job, reopened) + commit.apply(db, job, change)
 
 
 def _refuse_cancelled(system: System, job: Job) -> None:

@@ -6,22 +6,32 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil
+from statistics import fmean
 
-from agency.documents import Readers, Unreadable, load_file
+from agency.documents import Readers, Unreadable
 from agency.flow import plans
 from agency.jobs.files import File
+from agency.jobs.submit import content_of
 from agency.models.model import Usage
 from agency.models.tokens import estimate_tokens
 from agency.roles.cast import Cast
 from agency.roles.source import Source
 from agency.store.jobs import Setup
+from agency.store.overview import MOST_POINTS
+from agency.teams.parts import Kind, Step
+from agency.teams.team import JOIN
 
 POINT_TOKENS = 45
+USUAL_POINTS = 6
 SPANS_A_POINT = 1.5
 OUTLINE_TOKENS = 1000
 STEP_TOKENS = 40
 VERDICT_TOKENS = 40
 CARD_TOKENS = 50
+TOOL_TOKENS = 1000
+USUAL_SPAN_TOKENS = 80
+
+Call = tuple[str, int, int]
 
 
 @dataclass
@@ -39,19 +49,23 @@ def estimate(setup: Setup, files: Sequence[File]) -> Estimate:
     cast, total = Cast(setup), Estimate(inputs=len(files))
     readers, left = Readers(), iter(files)
 
+    def add(sizes: list[int]) -> None:
+        for role, material, reply in _Work(cast, sizes).calls():
+            prompt = estimate_tokens(setup.instructions[role]) + CARD_TOKENS + material
+            cost = cast.model(role).cost(Usage(prompt, reply))
+            total.calls += 1
+            total.tokens += prompt + reply
+            total.cost = None if cost is None or total.cost is None else total.cost + cost
+
     async def add_up() -> None:
         for file in left:
             try:
-                source = Source(await readers.read(file.name, load_file(file.path)))
+                content = content_of(setup, file.name, file.path)
+                source = Source(await readers.read(setup.read_as(file.name), content))
             except Unreadable as error:
                 total.unreadable[error.code] += 1
                 continue
-            for role, material, reply in _calls(cast, source):
-                prompt = estimate_tokens(setup.instructions[role]) + CARD_TOKENS + material
-                cost = cast.model(role).cost(Usage(prompt, reply))
-                total.calls += 1
-                total.tokens += prompt + reply
-                total.cost = None if cost is None or total.cost is None else total.cost + cost
+            add(source.sizes if setup.team.works_on == "documents" else [])
 
     async def on_every_core() -> None:
         await asyncio.gather(*(add_up() for _ in range(os.cpu_count() or 1)))
@@ -60,35 +74,69 @@ def estimate(setup: Setup, files: Sequence[File]) -> Estimate:
         asyncio.run(on_every_core())
     finally:
         readers.close()
+    if setup.team.overview and (read := total.inputs - total.unreadable.total()) > 1:
+        add([POINT_TOKENS] * max(read, min(read * USUAL_POINTS, MOST_POINTS)))
     return total
 
 
-def _calls(cast: Cast, source: Source) -> Iterator[tuple[str, int, int]]:
-    """Each call's role, and the tokens of its material and its reply."""
-    team, whole = cast.team, range(len(source.sizes))
-    size, room = source.size(whole), cast.card_room()
-    points = sum((section.least + section.most) / 2 for section in team.sections.values())
-    note = round(points * POINT_TOKENS)
-    cited = round(min(size, points * SPANS_A_POINT * size / len(whole)))
+class _Work:
+    """The calls for one input: each one's role, and the tokens of its material and its reply."""
 
-    def reviewed(role: str, material: int) -> Iterator[tuple[str, int, int]]:
+    def __init__(self, cast: Cast, sizes: list[int]) -> None:
+        self._cast, self._team = cast, cast.team
+        self._sizes = sizes
+
+    def calls(self) -> Iterator[Call]:
+        for step in self._team.steps or [Step(id="plan", role=self._team.first_role)]:
+            role = self._team.role(step.role)
+            if role.kind == Kind.PLANNER:
+                yield from self._planned(step.role)
+            elif role.kind == Kind.WORKER:
+                yield from self._read(step.role, 1, self._team.merger_of(step.role))
+            elif step.role != JOIN:
+                yield from self._reviewed(step.role, len(step.needs) * self._reply(step.role))
+
+    def _planned(self, planner: str) -> Iterator[Call]:
+        team, limits, size = self._team, self._team.limits, sum(self._sizes)
+        worker = team.workers_of(planner)[0]
+        pieces = len(self._pieces(worker))
+        steps = (limits.least_steps + limits.most_steps) // 2
+        if team.shares_out_text:
+            steps = min(pieces, limits.most_steps) * (pieces > 1)
+        if steps:
+            yield planner, size if pieces == 1 else OUTLINE_TOKENS, steps * STEP_TOKENS
+        if steps and team.in_the_loop(planner):
+            yield planner, steps * self._reply(worker), VERDICT_TOKENS
+        yield from self._read(worker, 1 if team.shares_out_text else steps, team.merger_of(planner))
+
+    def _read(self, worker: str, times: int, merger: str) -> Iterator[Call]:
+        pieces = self._pieces(worker) * times
+        found = TOOL_TOKENS * self._team.may_use_tools(worker)
+        for size in pieces:
+            if found:
+                yield worker, size + found, self._reply(worker)
+            yield from self._reviewed(worker, size + 2 * found)
+        results, note = len(pieces), self._reply(worker)
+        while results > 1 and merger != JOIN:
+            room = self._cast.room_of(merger).first_draft
+            merges = ceil(results / max(2, min(self._team.limits.fan_in, room // note)))
+            for _ in range(merges):
+                yield from self._reviewed(merger, note * results // merges)
+            results = merges
+
+    def _reviewed(self, role: str, material: int) -> Iterator[Call]:
+        note = self._reply(role)
         yield role, material, note
-        if reviewer := team.reviewer_of(role):
-            yield reviewer, cited + note, VERDICT_TOKENS
+        span = fmean(self._sizes or [USUAL_SPAN_TOKENS])
+        cited = min(sum(self._sizes) or material, round(note / POINT_TOKENS * SPANS_A_POINT * span))
+        while reviewer := self._team.reviewer_of(role):
+            yield (role := reviewer), cited + note, VERDICT_TOKENS
 
-    pieces = plans.pack(whole, source.sizes, room)
-    if team.divide == "goals":
-        steps = (team.limits.least_steps + team.limits.most_steps) // 2
-        yield team.planner, size if len(pieces) == 1 else OUTLINE_TOKENS, steps * STEP_TOKENS
-        pieces *= steps
-    elif len(pieces) > 1:
-        yield team.planner, OUTLINE_TOKENS, min(len(pieces), team.limits.most_steps) * STEP_TOKENS
-    for piece in pieces:
-        yield from reviewed(team.worker, source.size(piece))
-    results = len(pieces)
-    fan_in = max(2, min(team.limits.fan_in, cast.room_of(team.aggregator).first_draft // note))
-    while results > 1:
-        merges = ceil(results / fan_in)
-        for _ in range(merges):
-            yield from reviewed(team.aggregator, note * results // merges)
-        results = merges
+    def _pieces(self, worker: str) -> list[int]:
+        runs = plans.pack(range(len(self._sizes)), self._sizes, self._cast.card_room(worker))
+        return [sum(self._sizes[run.start : run.stop]) for run in runs]
+
+    def _reply(self, role: str) -> int:
+        sections = self._team.sections_of(role).values()
+        points = sum((section.least + section.most) / 2 for section in sections)
+        return round(max(points, 1) * POINT_TOKENS)

@@ -11,16 +11,18 @@ from pathlib import Path
 import orjson
 
 from agency.errors import AgencyError
-from agency.jobs import markdown, results
-from agency.jobs.results import Result
+from agency.jobs import markdown, overview, results
+from agency.jobs.results import Result, tool_file
 from agency.jobs.system import System
 from agency.store import inputs, jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
 
 LISTING = "results.jsonl"
+OVERVIEW = "_overview"
+_WHOLE_JOB = (LISTING, f"{OVERVIEW}.md", f"{OVERVIEW}.json")
 PAGE = 100
-LONGEST_NAME = 250
+LONGEST_NAME = 240
 COMMIT_LAG = timedelta(seconds=1)
 """An input's end may be committed this long after a later one's."""
 
@@ -40,11 +42,25 @@ def check_writable(out: Path) -> None:
         raise AgencyError(f"Cannot write to {out}: {existing} is not a folder open to you.")
 
 
-def check_no_input_is_overwritten(folders: Folders, paths: Sequence[Path]) -> None:
+def revision_paths(note: Path, source: Path) -> tuple[Path, Path]:
+    """Of the revised text and of the diff."""
+    suffix = source.suffix if source.suffix in (".md", ".rst") else ".txt"
+    return note.with_suffix(f".revised{suffix}"), note.with_suffix(".diff")
+
+
+def check_no_input_is_overwritten(
+    folders: Folders, paths: Sequence[Path], others: Sequence[Path] = ()
+) -> None:
+    """`others` are files that the job reads, but that get no note."""
     resolved = Folders(folders.root, folders.out.resolve())
-    at_risk = {path.resolve() for path in paths if path.suffix in (".md", ".jsonl")}
-    written = chain([resolved.out / LISTING], (note_path(resolved, path) for path in paths))
-    if at_risk and (lost := at_risk.intersection(written)):
+    real = (folder.resolve() for folder in {path.parent for path in chain(paths, others)})
+    if not any(folder.is_relative_to(resolved.out) for folder in real):
+        return
+    written = {resolved.out / name for name in _WHOLE_JOB}
+    for path in paths:
+        note = note_path(resolved, path)
+        written |= {note, *revision_paths(note, path)}
+    if lost := written.intersection(path.resolve() for path in chain(paths, others)):
         raise AgencyError(f"A result would overwrite the input {min(lost)}. Choose another --out.")
 
 
@@ -58,6 +74,7 @@ class Export:
         if self.folders != stored:
             paths = [each.path for listed in self._pages() for each in listed]
             check_no_input_is_overwritten(self.folders, paths)
+        self.overview: Result | None = None
         self._newest = datetime.fromtimestamp(0, UTC)
         self._recent: dict[int, datetime] = {}
 
@@ -76,7 +93,7 @@ class Export:
                 return
 
     def everything(self) -> None:
-        out = self.folders.out
+        team, out = self._job.setup.team, self.folders.out
         draft = out / f".results.{os.getpid()}.tmp"
         with _explained():
             out.mkdir(parents=True, exist_ok=True)
@@ -84,10 +101,15 @@ class Export:
                 with draft.open("wb") as lines:
                     for listed in self._pages():
                         for result in self._write_notes(listed):
-                            lines.write(orjson.dumps(result.as_json()) + b"\n")
+                            lines.write(orjson.dumps(result.as_json(team, out)) + b"\n")
                 draft.replace(out / LISTING)
             finally:
                 draft.unlink(missing_ok=True)
+            self.overview = self._system.do(overview.load, self._job)
+            if self.overview:
+                self._write_note(self.overview, out / f"{OVERVIEW}.md")
+                listing = orjson.dumps(self.overview.as_json(team, out))
+                (out / f"{OVERVIEW}.json").write_bytes(listing + b"\n")
 
     def _pages(self) -> Iterator[list[Input]]:
         after = -1
@@ -96,17 +118,26 @@ class Export:
             yield listed
 
     def _write_notes(self, listed: Sequence[Input]) -> list[Result]:
-        team = self._job.setup.team
-        found = self._system.do(results.load, team, listed)
+        found = self._system.do(results.load, self._job, listed)
         with _explained():
             for result in found:
-                path = note_path(self.folders, result.input.path)
-                if result.sections:
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(markdown.render(team, result), "utf-8")
-                elif result.error and path.is_file():
-                    path.unlink()  # It shows a result that has since been withdrawn.
+                self._write_note(result, note_path(self.folders, result.input.path))
         return found
+
+    def _write_note(self, result: Result, path: Path) -> None:
+        team, out = self._job.setup.team, self.folders.out
+        if result.note:
+            files = {out / tool_file(name): text for name, text in result.tool_results.items()}
+            if result.revision:
+                files |= zip(revision_paths(path, result.input.path), result.revision, strict=True)
+            if not team.output:
+                files[path] = markdown.render(team, result)
+            for file, text in files.items():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text, "utf-8", newline="")
+        elif result.error and path.is_file():
+            for file in (path, *revision_paths(path, result.input.path)):
+                file.unlink(missing_ok=True)  # It shows a result that has since been withdrawn.
 
 
 @contextmanager

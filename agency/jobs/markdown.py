@@ -2,8 +2,12 @@
 
 import re
 
-from agency.flow.notes import Point
-from agency.jobs.results import Result
+from agency.documents import Document
+from agency.flow.notes import Cite, Point
+from agency.jobs.results import Result, tool_file
+from agency.jobs.revision import location
+from agency.roles.sections import OLD
+from agency.roles.source import run_in
 from agency.teams.team import Team
 from agency.teams.templates import Items, fill, placeholders
 
@@ -23,21 +27,18 @@ _APPENDICES = {
 
 def render(team: Team, result: Result) -> str:
     document = result.document
-    assert document and result.sections
-    marks: dict[int, int] = {}
+    assert document
+    marks: dict[Cite, int] = {}
 
     def cited(point: Point) -> str:
         numbers = sorted(marks.setdefault(span, len(marks) + 1) for span in point.spans)
-        return f"{plain(point.text)} {numbers}" if numbers else plain(point.text)
+        return _item(team, document, point, f" {numbers}" * bool(numbers))
 
     values: dict[str, str] = {}
-    for name, points in result.sections.items():
+    for name, points in result.sections(team).items():
         paragraph = name in team.sections and team.sections[name].style == "paragraph"
         values[name] = (Items.paragraph if paragraph else Items.bullets)(map(cited, points))
-    sources = []
-    for span, mark in marks.items():
-        page = f" (p. {number})" if (number := document.spans[span].page) else ""
-        sources.append(f"{mark}. “{plain(document.quote(span), starts_line=False)}”{page}")
+    sources = [f"{mark}. {_quote(result, cite)}" for cite, mark in marks.items()]
     values |= {
         "title": plain(result.title),
         "source": plain(result.input.name),
@@ -52,6 +53,32 @@ def render(team: Team, result: Result) -> str:
         if values[name] and name not in placeholders(template)
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _item(team: Team, document: Document, point: Point, marks: str) -> str:
+    section = team.sections.get(point.section)
+    if not (point.details and section):
+        return plain(point.text) + marks
+    details = {key: plain(str(value), starts_line=False) for key, value in point.details.items()}
+    choices = [key for key, detail in section.details.items() if isinstance(detail, list)]
+    label = ", ".join(filter(None, (*map(details.pop, choices), location(document, point))))
+    text = plain(point.text, starts_line=not label)
+    if section.style == "edits":
+        text = f"“{details.pop(OLD)}” → “{text}”"
+    more = (f"\n  - {key.capitalize()}: {value}" for key, value in details.items())
+    return f"{f'**{label}**: ' * bool(label)}{text}{marks}{''.join(more)}"
+
+
+def _quote(result: Result, cite: Cite) -> str:
+    assert result.document
+    passage = result.passage(cite)
+    heads = isinstance(cite, int) and cite in result.document.headings
+    text = run_in(passage.text) if heads or passage.text.startswith("#") else passage.text
+    places = [f"p. {passage.page}"] * bool(passage.page)
+    if not isinstance(cite, int):
+        saved = passage.source in result.tool_results
+        places.insert(0, plain(str(tool_file(passage.source)) if saved else passage.source, False))
+    return f"“{plain(text, starts_line=False)}”" + f" ({', '.join(places)})" * bool(places)
 
 
 def plain(text: str, starts_line: bool = True) -> str:

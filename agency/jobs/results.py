@@ -3,20 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from sqlalchemy import Connection
 
 from agency.documents import Document
 from agency.flow.cards import Card, State
-from agency.flow.notes import Note, Point
-from agency.store import cards, documents, ledger
+from agency.flow.notes import FROM_A_TOOL, Cite, Note, Passage, Point
+from agency.jobs.revision import Revision, location, revise
+from agency.store import cards, documents, ledger, library
 from agency.store.inputs import Input
+from agency.store.jobs import Job
 from agency.store.ledger import Totals
 from agency.teams.team import Team
 
 ASSUMPTIONS = "assumptions"
+MOST_PROBLEMS = 20
 
 
 @dataclass
@@ -28,96 +31,133 @@ class Result:
     """The card from which `agency trace` tells the input's story."""
     warnings: list[str] = field(default_factory=list)
     document: Document | None = None
-    sections: dict[str, list[Point]] | None = None
-    """Confirmed points by section, and the others under ASSUMPTIONS."""
+    note: Note | None = None
+    title: str = ""
+    revision: Revision | None = None
+    tool_results: dict[str, str] = field(default_factory=dict)
+    """By source, the whole text of those that are cited."""
 
     @property
-    def title(self) -> str:
-        return (self.document and self.document.title) or PurePath(self.input.name).name
+    def status(self) -> str:
+        return "pending" if self.input.is_open else self.input.status
 
-    def as_json(self) -> dict[str, Any]:
-        texts = {name: [p.text for p in points] for name, points in (self.sections or {}).items()}
+    def sections(self, team: Team) -> dict[str, list[Point]]:
+        """Confirmed points by section, and the others under ASSUMPTIONS."""
+        found: dict[str, list[Point]] = {name: [] for name in (*team.sections, ASSUMPTIONS)}
+        for point in self.note.points if self.note else ():
+            found.setdefault(ASSUMPTIONS if point.doubt else point.section, []).append(point)
+        return found
+
+    def passage(self, cite: Cite) -> Passage:
+        if isinstance(cite, Passage):
+            return cite
+        assert self.document
+        return Passage(self.input.name, *self.document.spans[cite], self.document.quote(cite))
+
+    def as_json(self, team: Team, out: Path) -> dict[str, Any]:
+        sections = self.sections(team)
+        output = {name: list(map(self._item, points)) for name, points in sections.items()}
+        revised = self.revision._asdict() if self.revision else {}
         return {
             "input": self.input.name,
-            "status": "pending" if self.input.status == "running" else self.input.status,
-            "output": {"title": self.title, **texts} if self.sections else None,
+            "status": self.status,
+            "output": {"title": self.title, **output, **revised} if self.note else None,
             "warnings": self.warnings,
             "error": self.error,
             "rounds": self.totals.rounds,
             "tokens": self.totals.tokens,
-            "citations": list(self._citations()),
+            "citations": [
+                citation
+                for name, points in sections.items()
+                for index, point in enumerate(points)
+                for citation in self.citations(f"/{name}/{index}", point, out)
+            ],
             "card": self.card,
         }
 
-    def _citations(self) -> Iterator[dict[str, Any]]:
-        for name, points in (self.sections or {}).items():
-            for index, point in enumerate(points):
-                for span in point.spans:
-                    assert self.document
-                    start, end, page = self.document.spans[span]
-                    yield {
-                        "at": f"/{name}/{index}",
-                        "source": self.input.name,
-                        "page": page,
-                        "start": start,
-                        "end": end,
-                        "quote": self.document.text[start:end],
-                    }
+    def citations(self, at: str, point: Point, out: Path) -> Iterator[dict[str, Any]]:
+        for passage in map(self.passage, point.spans):
+            saved = passage.source in self.tool_results
+            yield {
+                "at": at,
+                "source": str(out / tool_file(passage.source)) if saved else passage.source,
+                "page": passage.page,
+                "start": passage.start,
+                "end": passage.end,
+                "quote": passage.text,
+            }
+
+    def _item(self, point: Point) -> str | dict[str, Any]:
+        if not point.details:
+            return point.text
+        assert self.document
+        return {"text": point.text, **point.details, "location": location(self.document, point)}
 
 
-def load(db: Connection, team: Team, listed: Sequence[Input]) -> list[Result]:
+def tool_file(source: str) -> PurePath:
+    """Where, among the results, a tool's result is kept."""
+    return PurePath("sources", f"{source.removeprefix(FROM_A_TOOL)}.txt")
+
+
+def load(db: Connection, job: Job, listed: Sequence[Input]) -> list[Result]:
     ids = [each.id for each in listed]
     totals = ledger.totals(db, ids)
-    notable = defaultdict(list)
-    for card in cards.of_inputs(db, ids, notable_only=True):
-        notable[card.input_id].append(card)
+    own = defaultdict(list)
+    for card in cards.of_inputs(db, ids, notable_only=not job.setup.tools):
+        own[card.input_id].append(card)
     wanted = {each.document for each in listed if each.document and _has_output(each)}
     stored = documents.load(db, wanted, most_bytes=0)
-    return [
-        _result(
-            team,
-            each,
-            totals.get(each.id, Totals()),
-            notable[each.id],
-            stored.get(each.document or ""),
-        )
-        for each in listed
-    ]
+    problems = _library_problems(db, job)
+    results = [Result(each, totals.get(each.id, Totals()), each.error) for each in listed]
+    for result in results:
+        document = stored.get(result.input.document or "")
+        if isinstance(document, Document) and _has_output(result.input):
+            result.document, result.warnings = document, document.warnings + problems
+        _fill_in(result, job.setup.team, own[result.input.id])
+    return results
 
 
 def _has_output(listed: Input) -> bool:
     return listed.status in ("done", "needs_human")
 
 
-def _result(
-    team: Team, listed: Input, totals: Totals, notable: list[Card], document: object
-) -> Result:
-    final = next((card for card in notable if card.final), None)
-    result = Result(listed, totals, listed.error, final.name if final else None)
+def _library_problems(db: Connection, job: Job) -> list[str]:
+    problems = library.overview(db, job.id).problems if job.setup.tools else []
+    told = [f"Not fully searched: {problem}" for problem in problems[:MOST_PROBLEMS]]
+    others = len(problems) - len(told)
+    return told + [f"Not fully searched: {others:,} more files."] * bool(others)
+
+
+def _fill_in(result: Result, team: Team, own: list[Card]) -> None:
+    listed, document = result.input, result.document
+    final = next((card for card in own if card.final), None)
+    result.card = final.name if final else None
     if final and listed.status == "failed":
         result.error = result.error or _error(final)
     if not (final and _has_output(listed)):
-        return result
+        return
 
-    waiting = [card for card in notable if card.needs_human]
-    if isinstance(document, Document):
-        result.document, result.warnings = document, list(document.warnings)
-    if final.result and final.state in (State.PASSED, State.DONE):
-        result.sections = _sections(team, final.result)
+    waiting = [card for card in own if card.needs_human]
+    if final.result and final.is_delivered and document:
+        result.note, result.revision = (
+            final.result,
+            revise(team, listed.name, document, final.result),
+        )
         result.warnings += final.result.gaps
+        result.tool_results = _cited_tool_results(final.result, own)
+        untitled = listed.name if team.works_on == "goal" else PurePath(listed.name).name
+        result.title = (team.works_on == "documents" and document.title) or untitled
     else:
         result.error = next((_error(c) for c in waiting if c.state == State.WAITING_HUMAN), None)
-    shown_already = ("gap", "unread_content")
+    shown_already = ("gap", "unread_content", "skipped_by_planner")
     result.warnings += [f"{c.name}: {c.reason}" for c in waiting if c.code not in shown_already]
-    return result
+
+
+def _cited_tool_results(note: Note, own: list[Card]) -> dict[str, str]:
+    cited = {cite.source for p in note.points for cite in p.spans if isinstance(cite, Passage)}
+    runs = (run for card in own for run in card.runs if run.text and run.passages)
+    return {source: run.text for run in runs if (source := run.passages[0].source) in cited}
 
 
 def _error(card: Card) -> dict[str, str]:
     return {"code": card.code or "failed", "message": card.reason or ""}
-
-
-def _sections(team: Team, note: Note) -> dict[str, list[Point]]:
-    sections: dict[str, list[Point]] = {name: [] for name in (*team.sections, ASSUMPTIONS)}
-    for point in note.points:
-        sections[ASSUMPTIONS if point.doubt else point.section].append(point)
-    return sections

@@ -1,46 +1,96 @@
-"""Freeze a team, its models and its ceilings for a job."""
+"""Freeze a team, its models, its tools and its ceilings for a job."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from agency import tools
 from agency.errors import AgencyError
 from agency.flow.budget import Ceilings, month_ceiling
+from agency.jobs.order import LIBRARY_TOOLS, Order
 from agency.models.lookup import describe
 from agency.models.model import Model
+from agency.roles.cast import Cast
 from agency.roles.instructions import instructions
+from agency.roles.kinds import kind_of
 from agency.settings import FILE, Endpoint, Settings
 from agency.store.jobs import Setup
+from agency.store.project import Kept
+from agency.teams.parts import Role
 from agency.teams.team import Team
+from agency.tools import ToolSpec
+
+LEAST_ROOM = 100
 
 
-def project_entries(team: Team, goal: str | None) -> dict[str, str]:
-    return team.blackboard | ({"The user's goal": goal} if goal else {})
-
-
-def freeze(team: Team, settings: Settings, goal: str | None, ceilings: Ceilings) -> Setup:
-    casting, models = _cast(team, settings)
-    project = project_entries(team, goal)
+def freeze(
+    order: Order, settings: Settings, ceilings: Ceilings, kept: Sequence[Kept] = ()
+) -> Setup:
+    team, specs = equipped(order.team, settings, has_library=bool(order.library))
+    aliases, endpoints = casting(team, settings), settings.endpoints
+    used = set(aliases.values())
+    used |= {fallback for alias in used if (fallback := endpoints[alias].fallback)}
+    project = team.blackboard | {each.key: each.value or "" for each in kept}
+    project |= {"The user's goal": order.goal} if order.goal else {}
+    versions = {each.key: each.version for each in kept}
+    forms = {name: kind_of(role).reply_form(team, name) for name, role in team.roles.items()}
     setup = Setup(
         team=team,
-        models=models,
-        casting=casting,
-        instructions={name: instructions(team, name, project) for name in team.roles},
+        models={alias: describe(alias, endpoints[alias]) for alias in sorted(used)},
+        casting=aliases,
+        instructions={name: instructions(team.roles[name], project, forms[name]) for name in forms},
+        schemas={name: form.schema for name, form in forms.items() if form},
+        tools=specs,
+        entries=[(key, versions.get(key), text) for key, text in project.items()],
+        rows=order.rows,
         ceilings=month_ceiling(settings) | ceilings,
     )
     check_prices(setup)
+    _check_room(setup)
     return setup
 
 
-def _cast(team: Team, settings: Settings) -> tuple[dict[str, str], dict[str, Model]]:
-    """Each role's alias, and the models behind those aliases and their fallbacks."""
-    endpoints = settings.endpoints
-    casting = {
+def casting(team: Team, settings: Settings) -> dict[str, str]:
+    """The alias of each role's model."""
+    aliases = {
         name: settings.roles.get(name) or role.model or settings.default_alias
         for name, role in team.roles.items()
     }
-    for name, alias in casting.items():
-        if alias not in endpoints:
+    for name, alias in aliases.items():
+        if alias not in settings.endpoints:
             raise AgencyError(f"The role {name} uses the model {alias!r}: describe it in {FILE}.")
-    aliases = set(casting.values())
-    aliases |= {fallback for alias in aliases if (fallback := endpoints[alias].fallback)}
-    return casting, {alias: describe(alias, endpoints[alias]) for alias in sorted(aliases)}
+    return aliases
+
+
+def equipped(team: Team, settings: Settings, has_library: bool) -> tuple[Team, dict[str, ToolSpec]]:
+    """The team with every list of tools spelled out, less those forbidden or of no use."""
+    wanted = team.tools if has_library else team.tools - LIBRARY_TOOLS
+    specs = tools.describe(wanted, settings) if wanted else {}
+
+    def allowed(role: Role, patterns: list[str]) -> list[str]:
+        listed = (name for name in specs if any(fnmatchcase(name, each) for each in patterns))
+        return sorted(name for name in listed if not role.forbidden.bars_tool(name))
+
+    roles = {
+        name: role.model_copy(
+            update={key: allowed(role, getattr(role, key)) for key in ("tools", "spare_tools")}
+        )
+        for name, role in team.roles.items()
+    }
+    steps = [
+        step.model_copy(update={"tools": step.tools and allowed(roles[step.role], step.tools)})
+        for step in team.steps
+    ]
+    return team.revised(roles=roles, steps=steps), specs
+
+
+def _check_room(setup: Setup) -> None:
+    cast = Cast(setup)
+    for name in setup.team.roles:
+        if (room := cast.room_of(name)).prompt < LEAST_ROOM:
+            raise AgencyError(
+                f"The prompt of {name}, with the blackboard and the form of its reply, leaves no "
+                f"room for text in {room.window:,} tokens. Shorten them, or use a larger context."
+            )
 
 
 def corrected(known: Model, endpoint: Endpoint) -> Model:

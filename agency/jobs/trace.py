@@ -6,9 +6,17 @@ from sqlalchemy import Connection
 
 from agency.flow.cards import card_name
 from agency.roles.source import Source
-from agency.store import cards, documents, history, jobs
+from agency.store import cards, documents, history, inputs, jobs
 
 _EVENTS = {"calls": "call", "messages": "message", "blackboard": "note", "decisions": "decision"}
+
+
+def of_role(db: Connection, job_id: str, role: str) -> list[dict[str, Any]]:
+    """The stories of the first input's cards on which a role was called, or else of its last."""
+    own = cards.of_inputs(db, [each.id for each in inputs.page(db, job_id, -1, 1)])
+    stories = [trace(db, card.id) for card in own]
+    called = [each for each in stories if any(e.get("role") == role for e in each["events"])]
+    return called or stories[-1:]
 
 
 def trace(db: Connection, card_id: int) -> dict[str, Any]:

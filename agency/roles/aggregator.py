@@ -6,47 +6,60 @@ from typing import Any
 from agency.checks import best_support
 from agency.flow import plans
 from agency.flow.cards import Card, State
-from agency.flow.notes import Comment, Note, Point
+from agency.flow.notes import Comment, Note, Point, in_order
 from agency.flow.outcomes import Failed, Forwarded, Outcome, Split, Wrote
 from agency.models.tokens import estimate_tokens
-from agency.roles import writing
-from agency.roles.brief import Ask, Brief, one_line, why
+from agency.roles import by_code, sections, writing
+from agency.roles.brief import Ask, Brief, RoleKind, one_line, why
+from agency.roles.forms import NUMBER, TEXT, Form, a_list, an_object, form
 from agency.roles.source import NUMBER_TOKENS, numbered
+from agency.teams.parts import Kind
+from agency.teams.team import Team
 
 MOST_SPANS = 6
+NOTHING_FOUND = "No step found anything that it could cite."
+
+
+def reply_form(team: Team, name: str) -> Form:
+    contradiction = an_object(cites=a_list(NUMBER, 2, 2), comment=TEXT)
+    return form(
+        team.roles[name],
+        sections.fields(team, name) | {"contradictions": a_list(contradiction, 0, 5)},
+        [
+            *sections.guide(team, name),
+            "contradictions: pairs of lines that cannot both be true, each with cites and a "
+            "comment. Usually none.",
+        ],
+    )
 
 
 def prepare(brief: Brief) -> Ask | Outcome:
     card, team, needs = brief.card, brief.cast.team, brief.needs
-    results = {n.id: n.result for n in needs if n.result and n.state != State.FAILED}
-    if not results:
-        return Failed(needs[0].code or "failed", needs[0].reason or "")
-
-    sizes = [_size(results.get(need.id)) for need in needs]
+    joined = by_code.join(brief)
+    if isinstance(joined, Failed):
+        return joined
+    sizes = [0 if need.state == State.FAILED else _size(need.result) for need in needs]
     groups = plans.merge_groups(sizes, brief.cast.room(card).first_draft, team.limits.fan_in)
     if len(groups) > 1:
         return Split(groups)
 
-    points = [replace(p, origins=[id]) for id, note in results.items() for p in note.points]
-    sound = [point for point in points if not point.doubt]
-    doubted = [point for point in points if point.doubt]
-    gaps = [gap for note in results.values() for gap in note.gaps]
-    gaps += [_gap(brief, need) for need in needs if need.id not in results]
-    if not sound or (len(results) == 1 and not card.comments):
-        return Forwarded(Note(points, next(iter(results.values())).why, gaps=gaps))
-    shown = [point.text for point in sound]
+    note = joined.note
+    if not note.points and any(each.least for each in team.sections_of(card.role).values()):
+        return Forwarded(replace(note, objections=[NOTHING_FOUND]))
+    sound = [point for point in note.points if not point.doubt]
+    doubted = [point for point in note.points if point.doubt]
+    if not sound or _has_nothing_to_add(brief):
+        return joined
+    shown = [sections.line(point) for point in sound]
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        merged = [
-            _merge(brief, section, text, [sound[line] for line in lines])
-            for section, text, lines in writing.items(team, reply, shown)
-        ]
+        merged = [_merge(brief, item, sound) for item in writing.items(brief, reply, shown)]
         faults = writing.faults(brief, merged, shown)
         for contradiction in reply["contradictions"]:
             pair = [sound[int(n) - 1] for n in set(contradiction["cites"]) if n <= len(sound)]
             if len({point.text for point in pair}) == 2:
                 faults.append(_contradiction(card, pair, one_line(contradiction["comment"])))
-        return Wrote(Note(merged + doubted, why(reply), gaps=gaps), faults)
+        return Wrote(Note(merged + doubted, why(reply), gaps=note.gaps), faults)
 
     return Ask(
         [
@@ -60,16 +73,27 @@ def prepare(brief: Brief) -> Ask | Outcome:
     )
 
 
+def _has_nothing_to_add(brief: Brief) -> bool:
+    """One result in this role's own sections, unless the team has made a step of reworking it."""
+    card, team = brief.card, brief.cast.team
+    done = [need for need in brief.needs if need.state != State.FAILED]
+    if len(done) > 1 or card.comments:
+        return False
+    own_step = any((step.id, step.role) == (card.step, card.role) for step in team.steps)
+    return not own_step and team.role(done[0].role).sections == brief.role.sections
+
+
 def _size(note: Note | None) -> int:
     points = note.confirmed() if note else ()
-    return sum(estimate_tokens(point.text) + NUMBER_TOKENS for _, point in points)
+    return sum(estimate_tokens(sections.line(point)) + NUMBER_TOKENS for _, point in points)
 
 
-def _merge(brief: Brief, section: str, text: str, cited: list[Point]) -> Point:
-    spans = sorted({span for point in cited for span in point.spans})
-    kept = best_support(text, brief.source.quotes(spans), MOST_SPANS) if spans else []
+def _merge(brief: Brief, item: Point, sound: list[Point]) -> Point:
+    cited = [sound[line] for line in item.own_spans]
+    spans = in_order(span for point in cited for span in point.spans)
+    kept = best_support(item.text, brief.source.quotes(spans), MOST_SPANS) if spans else []
     origins = sorted({origin for point in cited for origin in point.origins})
-    return Point(section, text, [spans[index] for index in kept], origins)
+    return replace(item, spans=[spans[index] for index in kept], origins=origins)
 
 
 def _contradiction(card: Card, pair: list[Point], comment: str) -> Comment:
@@ -77,12 +101,4 @@ def _contradiction(card: Card, pair: list[Point], comment: str) -> Comment:
     return Comment(card.role, text, blames=sorted({point.origins[0] for point in pair}))
 
 
-def _gap(brief: Brief, need: Card) -> str:
-    spans = brief.source.document.spans
-    first, last = spans[need.first_span], spans[need.end_span - 1]
-    place = (
-        f"Pages {first.page} to {last.page}"
-        if first.page and last.page
-        else f"Characters {first.start} to {last.end}"
-    )
-    return f"{place} are not covered ({need.name}, step {need.step}): {need.reason}"
+KIND = RoleKind(Kind.AGGREGATOR, reply_form, prepare)

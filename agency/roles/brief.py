@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from agency.flow.advance import OVERVIEW
 from agency.flow.cards import Card
 from agency.flow.outcomes import Outcome
 from agency.flow.records import Entry
 from agency.roles.cast import Cast
+from agency.roles.forms import Form
 from agency.roles.source import Prompt, Source
+from agency.teams.parts import Kind, Role
+from agency.teams.team import Team
 
 LONGEST_WHY = 300
 _LANGUAGES = {
@@ -26,6 +30,22 @@ class Ask:
     prompt: Prompt
     conclude: Callable[[dict[str, Any]], Outcome]
     """Turns a reply that fits the role's schema into the turn's outcome."""
+    form: Form | None = None
+    """For a role whose calls each have their own."""
+
+    def __post_init__(self) -> None:
+        if self.form:
+            self.prompt = [*self.prompt, self.form.text]
+
+
+@dataclass(frozen=True)
+class RoleKind:
+    """What an `agency.kinds` entry point names."""
+
+    queue: Kind
+    reply_form: Callable[[Team, str], Form | None]
+    """For a role's name, the form of all its replies; None if each Ask brings its own."""
+    prepare: Callable[["Brief"], Ask | Outcome]
 
 
 @dataclass(slots=True)
@@ -35,6 +55,28 @@ class Brief:
     source: Source
     needs: list[Card]
     entries: list[Entry]
+
+    @property
+    def role(self) -> Role:
+        return self.cast.team.role(self.card.turn)
+
+    @property
+    def spans(self) -> range:
+        return range(self.card.first_span, self.card.end_span)
+
+    @property
+    def whole_text(self) -> range:
+        """Empty where the input is a goal, which is nothing to cite."""
+        return range(0 if self.cast.team.works_on == "goal" else len(self.source.lines))
+
+    @property
+    def overview_goal(self) -> str | None:
+        return self.cast.team.overview if self.card.step == OVERVIEW else None
+
+    @property
+    def unread(self) -> str | None:
+        document = self.source.document
+        return " ".join(document.warnings) if document.incomplete else None
 
     @property
     def language(self) -> str:
@@ -51,6 +93,7 @@ class Brief:
             if entry.scope == "private"
             else f"Note from {entry.author}: {entry.value}"
             for entry in self.entries
+            if not self.role.forbidden.bars_entry(f"notes.{entry.author}")
         ]
         return "\n".join(lines)
 

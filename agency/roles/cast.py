@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+from cachetools import LRUCache
+
 from agency.flow.cards import Card
 from agency.models.model import Model
 from agency.models.replies import ReplySchema
 from agency.models.request import Request
 from agency.models.tokens import estimate_tokens
-from agency.roles.schemas import reply_schema
+from agency.roles.forms import Form
 from agency.store.jobs import Setup
+from agency.teams.team import CODE_ROLES
 
 FRAME_SHARE = 12
 """One part in this many of a window is left for the card's own words and the estimate's error."""
@@ -21,6 +24,9 @@ class Room:
     prompt: int
     """Tokens for the material in a prompt."""
 
+    def less(self, tokens: int) -> "Room":
+        return Room(self.window, self.reply, self.prompt - tokens)
+
     @property
     def first_draft(self) -> int:
         """The material that still fits when a rework adds the draft and its comments."""
@@ -32,13 +38,13 @@ class Cast:
         self.setup = setup
         self.team = team = setup.team
         self._schemas = {
-            name: ReplySchema(role.kind, reply_schema(team, name))
-            for name, role in team.roles.items()
+            name: ReplySchema(team.roles[name].kind, schema)
+            for name, schema in setup.schemas.items()
         }
-        self._fixed = {
-            name: estimate_tokens(text + self._schemas[name].wire.instruction)
-            for name, text in setup.instructions.items()
-        }
+        self._forms = LRUCache[str, ReplySchema](64)
+        self._fixed = {name: estimate_tokens(text) for name, text in setup.instructions.items()}
+        for name, schema in self._schemas.items():
+            self._fixed[name] += estimate_tokens(schema.wire.instruction)
         self._windows = {alias: model.context_tokens for alias, model in setup.models.items()}
 
     def model(self, role: str, failures: int = 0) -> Model:
@@ -59,10 +65,12 @@ class Cast:
     def room_of(self, role: str, context_tokens: int | None = None) -> Room:
         return self._room(role, self.model(role), context_tokens)
 
-    def card_room(self, context_tokens: int | None = None) -> int:
-        """The most tokens of a text that one worker's card takes."""
-        room = self.room_of(self.team.worker, context_tokens)
-        return min(room.first_draft, self.team.limits.card_tokens)
+    def card_room(self, worker: str, context_tokens: int | None = None) -> int:
+        """The most tokens of a text that one of this worker's cards takes."""
+        most = self.team.limits.card_tokens
+        if worker in CODE_ROLES:
+            return most
+        return min(self.room_of(worker, context_tokens).first_draft, most)
 
     def _room(self, role: str, model: Model, context_tokens: int | None) -> Room:
         duty = self.team.roles[role]
@@ -71,15 +79,17 @@ class Cast:
         reply = min(model.reply_limit(wanted), window // 2)
         return Room(window, reply, window - window // FRAME_SHARE - reply - self._fixed[role])
 
-    def request(self, card: Card, user: str) -> Request:
+    def request(self, card: Card, user: str, form: Form | None) -> Request:
         role, room = card.turn, self.room(card)
+        if form and form.key not in self._forms:
+            self._forms[form.key] = ReplySchema(card.kind, form.schema)
         reply = room.reply
         if card.bad_replies:  # The last one may have been cut off, so grant what is free.
             reply += max(0, min(reply * card.bad_replies, room.prompt - estimate_tokens(user)))
         return Request(
             system=self.setup.instructions[role],
             user=user,
-            schema=self._schemas[role],
+            schema=self._forms[form.key] if form else self._schemas[role],
             max_tokens=reply,
             temperature=self.team.roles[role].temperature,
         )

@@ -1,44 +1,66 @@
-"""A turn in two halves, with the model's call between them."""
+"""The kinds of role, and a turn in two halves with the model's call between them."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
-from agency.flow.cards import Card
-from agency.flow.outcomes import Malformed, Outcome, Reviewed
-from agency.flow.records import Entry, Scope
+from agency.flow.outcomes import Malformed, Outcome, Reviewed, Wrote
+from agency.flow.records import Entry
 from agency.models.replies import BadReply
 from agency.models.request import Request
-from agency.roles import aggregator, planner, reviewer, worker
-from agency.roles.brief import Ask, Brief, one_line
-from agency.teams.team import Kind
+from agency.roles import aggregator, by_code, planner, reviewer, worker
+from agency.roles.brief import Ask, Brief, RoleKind, one_line
+from agency.teams import plugins
+from agency.teams.parts import Kind, Role
+from agency.teams.team import CODE_ROLES
 
-_PREPARE: dict[Kind, Callable[[Brief], Ask | Outcome]] = {
-    Kind.PLANNER: planner.prepare,
-    Kind.WORKER: worker.prepare,
-    Kind.REVIEWER: reviewer.prepare,
-    Kind.AGGREGATOR: aggregator.prepare,
-}
-_SCOPES: tuple[Scope, ...] = ("card", "private")
+_BUILT_IN = {k.queue: k for k in (planner.KIND, worker.KIND, reviewer.KIND, aggregator.KIND)}
+
+
+def kind_of(role: Role) -> RoleKind:
+    if role.plugin:
+        added: RoleKind = plugins.plugin(plugins.KINDS, role.plugin)
+        return added
+    return _BUILT_IN[role.kind]
 
 
 def prepare(brief: Brief) -> Ask | Outcome:
     """The call that the turn needs, or its outcome if it needs none."""
-    return _PREPARE[brief.card.kind](brief)
+    if brief.card.turn in CODE_ROLES:
+        return by_code.TURNS[brief.card.turn](brief)
+    return kind_of(brief.role).prepare(brief)
 
 
 def conclude(
-    card: Card, ask: Ask, request: Request, text: str, cut_off: bool = False
+    brief: Brief, ask: Ask, request: Request, text: str, cut_off: bool = False
 ) -> tuple[Outcome, list[Entry]]:
     """The outcome of a reply, and the notes that it leaves on the blackboard."""
     try:
         reply = request.schema.parse(text, cut_off)
     except BadReply as error:
         return Malformed(str(error)), []
-    outcome = ask.conclude(reply)
+    card, outcome = brief.card, ask.conclude(reply)
     if isinstance(outcome, Malformed):
         return outcome, []
-    notes = [(scope, one_line(reply.get(f"{scope}_note", ""))) for scope in _SCOPES]
+    if isinstance(outcome, Wrote) and card.kind == Kind.WORKER:
+        outcome = _wary_of_scans(brief, outcome)
+
+    shared, private = ([one_line(reply.get(key, ""))] for key in ("card_note", "private_note"))
+    if reply.get("publish"):
+        known = {entry.value for entry in brief.entries if entry.scope == "card"}
+        earlier = [entry.value for entry in brief.entries if entry.scope == "private"]
+        shared += [note for note in earlier + private if note not in known]
     if isinstance(outcome, Reviewed) and outcome.comments:
         # Remembering its objections keeps a reviewer from asking for the opposite next round.
         asked = " ".join(comment.text for comment in outcome.comments)
-        notes.append(("private", f"In round {card.round} you asked for: {asked}"))
-    return outcome, [Entry(card.id, scope, card.turn, note) for scope, note in notes if note]
+        private.append(f"In round {card.round} you asked for: {asked}")
+    entries = [Entry(card.id, "card", card.turn, note) for note in shared if note]
+    return outcome, entries + [Entry(card.id, "private", card.turn, n) for n in private if n]
+
+
+def _wary_of_scans(brief: Brief, wrote: Wrote) -> Wrote:
+    """A quote cannot vouch for text that OCR may have misread."""
+    unsure = brief.source.is_unsure
+    if not (texts := [p.text for p in wrote.note.points if any(map(unsure, p.spans))]):
+        return wrote
+    listed = "; ".join(f'"{text}"' for text in texts)
+    objection = f"The scan may have been misread. Compare with the page: {listed}"
+    return replace(wrote, note=replace(wrote.note, objections=[*wrote.note.objections, objection]))

@@ -4,37 +4,62 @@ from itertools import pairwise
 from math import ceil
 from typing import Any
 
-from agency.flow import plans
 from agency.flow.outcomes import Malformed, Outcome, Planned
 from agency.flow.plans import InvalidPlan, Step
-from agency.roles.brief import Ask, Brief, one_line, why
+from agency.roles import plan_form, steering
+from agency.roles.background import earlier_results
+from agency.roles.brief import Ask, Brief, RoleKind, why
+from agency.roles.forms import Form, form
 from agency.roles.source import Prompt, Source, numbered
+from agency.teams.parts import Kind
+from agency.teams.team import Team
 
 USUAL_PARTS = 20
 TOKENS_A_PART = 150
 """An outline line takes up to 50 tokens, and headings can triple the number of parts."""
 
 
-def prepare(brief: Brief) -> Ask | Outcome:
-    card, team, source = brief.card, brief.cast.team, brief.source
-    whole = range(len(source.lines))
-    size = source.size(whole)
-    room = brief.cast.card_room(card.context_tokens)
-    unread = " ".join(source.document.warnings) if source.document.incomplete else None
-    by_text = team.divide == "text"
+def reply_form(team: Team, name: str) -> Form | None:
+    return None if team.in_the_loop(name) else _plan_form(team, name)
 
-    def planned(steps: list[Step], reason: str) -> Planned:
-        runs = plans.share_out(steps, len(whole)) if by_text else [(s, whole) for s in steps]
-        return Planned(plans.expand(runs, source.sizes, room), reason, unread)
+
+def _plan_form(team: Team, name: str) -> Form:
+    shape = (team, name, team.limits.least_steps, team.shares_out_text)
+    return form(team.roles[name], {"steps": plan_form.field(*shape)}, plan_form.guide(*shape))
+
+
+def prepare(brief: Brief) -> Ask | Outcome:
+    card = brief.card
+    if card.plans:
+        return steering.steer(brief)
+    if brief.cast.team.role(card.role).kind == Kind.WORKER:
+        return steering.rule(brief)
+    return _plan(brief)
+
+
+def _plan(brief: Brief) -> Ask | Outcome:
+    card, team, source, whole = brief.card, brief.cast.team, brief.source, brief.whole_text
+    size, by_text = source.size(whole), team.shares_out_text
+    worker = team.workers_of(card.turn)[0]
+    room = brief.cast.card_room(worker, card.context_tokens)
+
+    def planned(steps: list[Step], reason: str, by_model: bool = True) -> Planned:
+        pieces = plan_form.pieces(brief, steps, by_text)
+        return Planned(pieces, reason, brief.unread, by_model, brief.overview_goal)
 
     if by_text and size <= room:
-        goal = team.roles[team.worker].goal
-        return planned([Step("s1", goal, [], whole)], "The text fits one card.")
+        step = Step("s1", brief.overview_goal or team.role(worker).goal, [], whole, worker)
+        return planned([step], "The text fits one card.", by_model=False)
 
-    own_room = brief.cast.room(card).prompt
+    own_form = _plan_form(team, card.turn) if team.in_the_loop(card.turn) else None
+    own_room = brief.cast.room(card).less(own_form.tokens if own_form else 0).prompt
+    background = earlier_results(brief, own_room // 3)
+    own_room -= own_room // 3 * bool(background)
     parts = [whole]
     shown: Prompt
-    if not by_text and size <= min(own_room, team.limits.card_tokens):
+    if not whole:
+        shown = []
+    elif not by_text and size <= min(own_room, team.limits.card_tokens):
         shown = ["Text:", list(whole)]
     else:
         parts = outline(source, max(2, min(USUAL_PARTS, own_room // TOKENS_A_PART)))
@@ -47,13 +72,11 @@ def prepare(brief: Brief) -> Ask | Outcome:
 
     def conclude(reply: dict[str, Any]) -> Outcome:
         try:
-            steps = [_step(step, parts) for step in reply["steps"]]
-            plans.validate(steps, team.limits.most_steps)
+            return planned(plan_form.steps(brief, reply["steps"], parts), why(reply))
         except InvalidPlan as error:
             return Malformed(str(error))
-        return planned(steps, why(reply))
 
-    return Ask([*shown, brief.assignment(), brief.correction()], conclude)
+    return Ask([*shown, background, brief.assignment(), brief.correction()], conclude, own_form)
 
 
 def outline(source: Source, about: int) -> list[range]:
@@ -69,12 +92,4 @@ def outline(source: Source, about: int) -> list[range]:
     return [range(*ends) for ends in pairwise([*starts, len(source.sizes)])]
 
 
-def _step(step: dict[str, Any], parts: list[range]) -> Step:
-    first, last = int(step.get("first", 1)), int(step.get("last", len(parts)))
-    if not first <= last <= len(parts):
-        raise InvalidPlan(
-            f"Step {step['id']} takes parts {first} to {last}. "
-            f"Give a range within 1 to {len(parts)}."
-        )
-    spans = range(parts[first - 1].start, parts[last - 1].stop)
-    return Step(step["id"], one_line(step["goal"]), step["needs"], spans)
+KIND = RoleKind(Kind.PLANNER, reply_form, prepare)

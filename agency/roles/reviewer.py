@@ -3,13 +3,40 @@
 from bisect import bisect_right
 from typing import Any
 
-from agency.flow.notes import Comment, Point
+from agency.flow.notes import Cite, Comment, Point, in_order
 from agency.flow.outcomes import Malformed, Outcome, Reviewed
 from agency.models.tokens import estimate_tokens
-from agency.roles.brief import Ask, Brief, one_line, why
+from agency.roles import sections
+from agency.roles.brief import Ask, Brief, RoleKind, one_line, why
+from agency.roles.forms import NUMBER, TEXT, Form, a_choice, a_list, an_object, form
+from agency.roles.source import numbered
+from agency.roles.tool_use import calls_made
+from agency.teams.parts import Kind
+from agency.teams.team import Team
 
 MOST_HEADINGS = 10
 LABEL_TOKENS = 20
+ASPECTS = ["accuracy", "logic", "format", "relevance", "missing", "contradiction"]
+
+
+def reply_form(team: Team, name: str) -> Form:
+    role = team.roles[name]
+    others = {}
+    if team.reviewer_of(name):
+        others["unsure"] = ' Say "unsure" if you cannot tell.'
+    elif role.accepts_better:
+        others["better"] = ' Say "better" if faults remain, but fewer than in the last round.'
+    issue = an_object(point=NUMBER | {"minimum": 0}, aspect=a_choice(ASPECTS), change=TEXT)
+    return form(
+        role,
+        {"verdict": a_choice(["pass", "rework", *others]), "issues": a_list(issue)},
+        [
+            f'verdict: "pass" or "rework".{"".join(others.values())}',
+            "issues: none for a pass. Each has a point (its number, or 0 for the whole), an "
+            f"aspect ({', '.join(ASPECTS)}) and the change that its author must make. "
+            "Never rewrite the work yourself.",
+        ],
+    )
 
 
 def prepare(brief: Brief) -> Ask | Outcome:
@@ -18,33 +45,38 @@ def prepare(brief: Brief) -> Ask | Outcome:
     waiting = [(index, p) for index, p in card.result.confirmed() if index >= card.reviewed]
     taken = _fitting(brief, waiting)
     upto = waiting[len(taken)][0] if len(taken) < len(waiting) else len(card.result.points)
-    spans = sorted({span for _, point in taken for span in point.spans})
+    spans = in_order(span for _, point in taken for span in point.spans)
+    own = [span for span in spans if isinstance(span, int)]
     numbers = {span: number for number, span in enumerate(spans, 1)}
     points = [
         f"Point {number} ({point.section}, cites {[numbers[span] for span in point.spans]}): "
-        + point.text
+        + _shown(brief, point)
         for number, (_, point) in enumerate(taken, 1)
     ]
     if len(taken) < len(card.result.confirmed()):
         coverage = "These are only some of the points, so do not judge what is missing."
     else:
-        coverage = _uncited_sections(brief, spans)
+        coverage = _uncited_sections(brief, own)
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        if reply["verdict"] == "pass":
-            return Reviewed([], why(reply), upto)
+        verdict = reply["verdict"]
+        if verdict in ("pass", "unsure"):
+            return Reviewed(verdict, [], why(reply), upto)
         issues = [issue for issue in reply["issues"] if issue["change"].strip()]
         if not issues:
-            return Malformed('A "rework" verdict needs an issue that says what to change.')
+            return Malformed(f'A "{verdict}" verdict needs an issue that says what to change.')
         if any(issue["point"] > len(taken) for issue in issues):
             return Malformed(f'"point" must be from 0 to {len(taken)}.')
-        return Reviewed([_comment(brief, issue, taken) for issue in issues], why(reply), upto)
+        comments = [_comment(brief, issue, taken) for issue in issues]
+        return Reviewed(verdict, comments, why(reply), upto)
 
     return Ask(
         [
             "Cited spans:",
-            spans,
-            "\n".join(["Work under review:", *points]),
+            own,
+            numbered(brief.source.quotes(spans[len(own) :]), len(own) + 1),
+            "\n".join(["Work under review:", *(points or ["Nothing was found."])]),
+            "\n".join(["Tools that were run:", *calls_made(card.runs)]) * bool(card.runs),
             coverage,
             f"{brief.assignment()}\nThe work should be in {brief.language}.",
             brief.correction(),
@@ -53,13 +85,19 @@ def prepare(brief: Brief) -> Ask | Outcome:
     )
 
 
+def _shown(brief: Brief, point: Point) -> str:
+    return sections.line(point)
+
+
 def _fitting(brief: Brief, points: list[tuple[int, Point]]) -> list[tuple[int, Point]]:
     """As many points as fit one call with their spans, and at least one."""
-    room = brief.cast.room(brief.card).prompt
-    seen: set[int] = set()
+    room = brief.cast.room(brief.card).prompt - estimate_tokens(
+        " ".join(calls_made(brief.card.runs))
+    )
+    seen: set[Cite] = set()
     for count, (_, point) in enumerate(points):
-        room -= estimate_tokens(point.text) + LABEL_TOKENS
-        room -= sum(brief.source.sizes[span] for span in point.spans if span not in seen)
+        room -= estimate_tokens(_shown(brief, point)) + LABEL_TOKENS
+        room -= sum(brief.source.size_of(span) for span in point.spans if span not in seen)
         seen.update(point.spans)
         if room < 0:
             return points[: max(count, 1)]
@@ -98,3 +136,6 @@ def _comment(brief: Brief, issue: dict[str, Any], taken: list[tuple[int, Point]]
         and any(original.text == point.text for original in need.result.points)
     ]
     return Comment(by, f'{text} (on "{point.text}")' if authors else text, index, authors)
+
+
+KIND = RoleKind(Kind.REVIEWER, reply_form, prepare)

@@ -1,11 +1,15 @@
 """A document as prompts show it."""
 
+import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from agency.documents import Document
+from agency.flow.notes import FROM_A_TOOL, Cite, Passage
 from agency.models.tokens import estimate_tokens
 
 NUMBER_TOKENS = 4
+_RULES = re.compile(r"^([=~^*-])\1{2,} *$", re.MULTILINE)
 
 Prompt = list[str | list[int]]
 """Text, and lists of span indexes. The ledger keeps this form, so a document is stored once."""
@@ -17,13 +21,24 @@ class Source:
         text = document.text
         # One line a span: it saves tokens, and no line of a document can pose as one of ours.
         self.lines = [" ".join(text[start:end].split()) for start, end, _ in document.spans]
+        for span in document.headings:
+            self.lines[span] = " ".join(run_in(document.quote(span)).split())
+        self._unsure = set(document.unsure)
         self.sizes = [estimate_tokens(line) + NUMBER_TOKENS for line in self.lines]
 
     def size(self, spans: range) -> int:
         return sum(self.sizes[spans.start : spans.stop])
 
-    def quotes(self, spans: Sequence[int]) -> list[str]:
-        return [self.lines[span] for span in spans]
+    def size_of(self, cite: Cite) -> int:
+        if isinstance(cite, int):
+            return self.sizes[cite]
+        return estimate_tokens(_labelled(cite)) + NUMBER_TOKENS
+
+    def quotes(self, cites: Sequence[Cite]) -> list[str]:
+        return [self.lines[cite] if isinstance(cite, int) else _labelled(cite) for cite in cites]
+
+    def is_unsure(self, cite: Cite) -> bool:
+        return cite in self._unsure if isinstance(cite, int) else cite.unsure
 
     def opening(self, span: int) -> str:
         """The first words of a span, about equally many tokens in any script."""
@@ -39,5 +54,16 @@ class Source:
         )
 
 
-def numbered(lines: Sequence[str]) -> str:
-    return "\n".join([f"[{number}] {line}" for number, line in enumerate(lines, 1)])
+def _labelled(passage: Passage) -> str:
+    name = "" if passage.source.startswith(FROM_A_TOOL) else f"({PurePath(passage.source).name})"
+    return " ".join(f"{name} {passage.text}".split())
+
+
+def run_in(text: str) -> str:
+    """A span that opens with a heading, as running text: "Costs: The roof..."."""
+    heading, _, rest = _RULES.sub("", text).strip().partition("\n")
+    return f"{heading.strip('# ')}{': ' * bool(rest)}{rest}"
+
+
+def numbered(lines: Sequence[str], first: int = 1) -> str:
+    return "\n".join([f"[{number}] {line}" for number, line in enumerate(lines, first)])

@@ -1,56 +1,104 @@
-"""The worker: read a card's spans and write cited points."""
+"""The worker: read a card's spans and what its tools gave, and write cited points."""
 
+from dataclasses import replace
 from typing import Any
 
 from agency.flow import plans
 from agency.flow.cards import State
-from agency.flow.notes import Note, Point
+from agency.flow.notes import Cite, Note, Point
 from agency.flow.outcomes import Failed, Outcome, Split, Wrote
 from agency.models.tokens import estimate_tokens
-from agency.roles import writing
-from agency.roles.brief import Ask, Brief, why
+from agency.roles import edits, sections, tool_use, writing
+from agency.roles.background import earlier_results
+from agency.roles.brief import Ask, Brief, RoleKind, why
+from agency.roles.forms import Form, form
+from agency.roles.source import numbered
+from agency.teams.parts import Kind
+from agency.teams.team import Team
+
+
+def reply_form(team: Team, name: str) -> Form | None:
+    if team.may_use_tools(name):
+        return None
+    return form(team.roles[name], sections.fields(team, name), sections.guide(team, name))
 
 
 def prepare(brief: Brief) -> Ask | Outcome:
-    card, source = brief.card, brief.source
-    if failed := [need.name for need in brief.needs if need.state == State.FAILED]:
-        return Failed("dependency_failed", f"It depends on {failed[0]}, which failed.")
-
-    spans = range(card.first_span, card.end_span)
-    room = brief.cast.room(card)
+    card, source, spans = brief.card, brief.source, brief.spans
+    own_form = _form_with_tools(brief) if brief.cast.team.may_use_tools(card.role) else None
+    cites: list[Cite] = list(spans)
     shown = source.lines[spans.start : spans.stop]
-    rework = writing.rework(brief, shown, spans.start)
+    rework = writing.rework(brief, shown, cites)
+    room = brief.cast.room(card).less(own_form.tokens if own_form else 0)
     free = room.prompt - source.size(spans) - estimate_tokens(rework)
-    if free < 0 and len(spans) > 1:
-        return Split(plans.pack(spans, source.sizes, min(room.first_draft, source.size(spans) - 1)))
+    if first := not_yet(brief, room.first_draft, free) or tool_use.first_search(brief):
+        return first
+
+    background = earlier_results(brief, free // 3 if card.tools else free)
+    free -= estimate_tokens(background)
+    history = tool_use.history(brief, free)
+    if history.passages:
+        cites, shown = [*cites, *history.passages], shown + source.quotes(history.passages)
+        rework = writing.rework(brief, shown, cites)
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        points = [
-            Point(section, text, [spans[line] for line in lines])
-            for section, text, lines in writing.items(brief.cast.team, reply, shown)
-        ]
-        return Wrote(Note(points, why(reply)), writing.faults(brief, points, shown))
+        points = [_cited(brief, item, cites) for item in writing.items(brief, reply, shown)]
+        faults = writing.faults(brief, points, shown)
+        if reply.get("needs"):
+            sound = [point for _, point in Note(points, "").doubted(faults).confirmed()]
+            return tool_use.requested(brief, reply["needs"], sound)
+        return Wrote(Note(points, why(reply)), faults)
 
     return Ask(
         [
-            "Text:",
+            "Text:" * bool(spans),
             list(spans),
-            _earlier_results(brief, free),
+            "Found with tools:" * bool(history.passages),
+            numbered(shown[len(spans) :], len(spans) + 1),
+            history.text(cites, free // 5),
+            background,
             f"{brief.assignment()}\nWrite in {brief.language}.",
             rework,
             brief.correction(),
         ],
         conclude,
+        own_form,
     )
 
 
-def _earlier_results(brief: Brief, room: int) -> str:
-    """The results that the card depends on, as background: as many points as there is room for."""
-    lines = []
-    for need in brief.needs:
-        for _, point in need.result.confirmed() if need.result else ():
-            if (room := room - estimate_tokens(point.text) - 2) >= 0:
-                lines.append(f"- {point.text}")
-    return "\n".join(["Found in earlier steps (background, not to be cited):", *lines]) * bool(
-        lines
+def not_yet(brief: Brief, room: int, free: int) -> Outcome | None:
+    """What has to happen in place of a call: the card fails, or its text is split.
+
+    `room` is for a first draft's text, and `free` is what this call would leave of its own.
+    """
+    card, source, spans = brief.card, brief.source, brief.spans
+    if failed := [need.name for need in brief.needs if need.state == State.FAILED]:
+        return Failed("dependency_failed", f"It depends on {failed[0]}, which failed.")
+    size = source.size(spans)
+    # Tools' results and earlier steps need room beside the text.
+    share = room // 2 if card.tools else room * 3 // 4 if card.needs else room
+    most = max(min(share, brief.cast.team.limits.card_tokens), 1)
+    untouched = not (card.result or card.runs)
+    if len(spans) > 1 and (free < 0 or (size > most and untouched)):
+        return Split(plans.pack(spans, source.sizes, min(most, size - 1)))
+    return None
+
+
+def _form_with_tools(brief: Brief) -> Form:
+    team, name, tools = brief.cast.team, brief.card.role, tool_use.offered(brief)
+    if not tools:
+        return form(brief.role, sections.fields(team, name), sections.guide(team, name))
+    return form(
+        brief.role,
+        sections.fields(team, name, may_be_empty=True) | tool_use.fields(tools),
+        sections.guide(team, name) + tool_use.guide(tools),
     )
+
+
+def _cited(brief: Brief, item: Point, cites: list[Cite]) -> Point:
+    point = replace(item, spans=[cites[line] for line in item.own_spans])
+    is_edit = brief.cast.team.sections[point.section].style == "edits"
+    return edits.placed(brief, point) if is_edit else point
+
+
+KIND = RoleKind(Kind.WORKER, reply_form, prepare)

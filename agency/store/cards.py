@@ -14,7 +14,7 @@ from agency.flow.records import Entry
 from agency.store import jobs, tables
 from agency.store.database import column, execute, query, to_json
 from agency.store.jobs import Job
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 
 _STORED = [field.name for field in fields(Card) if field.name != "wait"]
 _CHANGING = [name for name in _STORED if name not in ("id", "input_id", "step", "time_limit")]

@@ -37,8 +37,8 @@ def waiting_for_human(db: Connection, job_id: str | None) -> list[Place]:
         f"""
         {_PLACES} JOIN jobs j ON j.id = i.job
         WHERE j.id = coalesce(:job, j.id) AND j.state <> 'cancelled'
-            AND (j.needs_human > 0 OR j.state <> 'finished')
-            AND i.status IN ('running', 'needs_human')
+            AND (j.needs_human > 0 OR j.state <> 'finished' OR i.position < 0)
+            AND i.status IN ('running', 'gated', 'needs_human')
             AND (c.state = 'waiting_human' OR c.state = 'passed' AND c.code IS NOT NULL)
         ORDER BY j.created_at, i.position, c.id
         """,
@@ -55,6 +55,22 @@ def logs(db: Connection, card_id: int) -> dict[str, list[Record]]:
         )
         for table, by in order.items()
     }
+
+
+def screening(db: Connection, job_id: str, screens: list[str]) -> tuple[int, int]:
+    """How many of these reviewers' reviews sent work back, and how many there were."""
+    [(saved, screened)] = query(
+        db,
+        """
+        SELECT count(*) FILTER (WHERE content->>'verdict' = 'rework'), count(*)
+        FROM inputs i JOIN cards c ON c.input_id = i.id JOIN messages m ON m.card = c.id
+        WHERE job = :job AND type = 'review' AND sender = ANY(:screens)
+            AND content->>'verdict' IS NOT NULL
+        """,
+        job=job_id,
+        screens=screens,
+    )
+    return saved, screened
 
 
 def deadline(db: Connection, card_id: int) -> str | None:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
-from agency.flow.advance import begin
+from agency.flow.advance import OVERVIEW, begin
 from agency.flow.answers import try_again
 from agency.flow.cards import NORMAL, URGENT
 from agency.flow.change import Change
@@ -34,6 +34,10 @@ class Input(NamedTuple):
     @property
     def path(self) -> Path:
         return Path(os.fsdecode(self.raw_path))
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("pending", "running", "gated")
 
 
 _FIELDS = "id, position, name, path, document, status, error"
@@ -115,7 +119,8 @@ def admit(db: Connection, job: Job) -> list[Ready]:
     change = Change(job.setup.team, iter(cards.new_ids(db, len(admitted))))
     for position, input_id, earlier in sorted(map(tuple, admitted)):
         if not earlier:
-            begin(change, input_id, URGENT if position < URGENT_INPUTS else NORMAL)
+            priority = URGENT if position < URGENT_INPUTS else NORMAL
+            begin(change, input_id, priority, OVERVIEW if position < 0 else "plan")
     if retried := [earlier for *_, earlier in admitted if earlier]:
         for card in cards.load(db, retried):
             try_again(change, card)
@@ -123,13 +128,14 @@ def admit(db: Connection, job: Job) -> list[Ready]:
 
 
 def close(db: Connection, ids: Collection[int]) -> Counter[str]:
-    """Give a final status to those of the inputs in which no card can run any more."""
+    """Give a final status, or "gated", to those of the inputs in which no card can run."""
     statuses = column(
         db,
         """
         WITH closed AS (
-            UPDATE inputs i SET ended_at = clock_timestamp(), status = (
-                SELECT CASE
+            UPDATE inputs i SET (ended_at, status) = (
+                SELECT CASE WHEN bool_or(code = 'gate') THEN NULL ELSE clock_timestamp() END, CASE
+                    WHEN bool_or(code = 'gate') THEN 'gated'
                     WHEN bool_or(final AND state = 'failed') THEN 'failed'
                     WHEN bool_or(state = 'waiting_human' OR state = 'passed' AND code IS NOT NULL)
                         THEN 'needs_human'
@@ -138,13 +144,13 @@ def close(db: Connection, ids: Collection[int]) -> Counter[str]:
             )
             WHERE id = ANY(:ids) AND status = 'running'
                 AND NOT EXISTS (SELECT FROM cards WHERE input_id = i.id AND due_at IS NOT NULL)
-            RETURNING id, status
+            RETURNING id, status, position
         ), delivered AS (
             UPDATE cards SET state = 'done'
             WHERE input_id = ANY(ARRAY(SELECT id FROM closed WHERE status = 'done'))
                 AND state = 'passed'
         )
-        SELECT status FROM closed
+        SELECT CASE WHEN position < 0 THEN 'overview' ELSE status END FROM closed
         """,
         ids=list(ids),
     )
@@ -163,8 +169,8 @@ def reopen(db: Connection, ids: Collection[int], *, afresh: bool = False) -> Cou
             status = CASE WHEN :afresh THEN 'pending' ELSE 'running' END,
             document = CASE WHEN NOT :afresh THEN i.document END
         FROM inputs old
-        WHERE i.id = ANY(:ids) AND old.id = i.id AND i.ended_at IS NOT NULL
-        RETURNING old.status
+        WHERE i.id = ANY(:ids) AND old.id = i.id AND i.status NOT IN ('pending', 'running')
+        RETURNING CASE WHEN i.position < 0 THEN 'overview' ELSE old.status END
         """,
         ids=list(ids),
         afresh=afresh,
@@ -184,14 +190,14 @@ def cancel(db: Connection, job_id: str) -> Counter[str]:
         """
         WITH cancelled AS (
             UPDATE inputs SET status = 'cancelled', ended_at = clock_timestamp()
-            WHERE job = :job AND ended_at IS NULL RETURNING id
+            WHERE job = :job AND ended_at IS NULL RETURNING id, position
         ), stopped AS (
             UPDATE cards SET state = 'failed', code = 'cancelled', due_at = NULL, starved = false,
                 reason = 'The job was cancelled.', version = version + 1
             WHERE input_id = ANY(ARRAY(SELECT id FROM cancelled))
                 AND state NOT IN ('passed', 'done', 'failed')
         )
-        SELECT count(*) FROM cancelled
+        SELECT count(*) FROM cancelled WHERE position >= 0
         """,
         job=job_id,
     )
@@ -228,7 +234,7 @@ def ended_since(
     rows = query(
         db,
         f"SELECT ended_at, {_FIELDS} FROM inputs "
-        "WHERE job = :job AND ended_at >= :at AND (ended_at, id) > (:at, :id) "
+        "WHERE job = :job AND position >= 0 AND ended_at >= :at AND (ended_at, id) > (:at, :id) "
         "ORDER BY ended_at, id LIMIT :most",
         job=job_id,
         at=since[0],

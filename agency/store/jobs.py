@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 from cachetools import LRUCache, cached
 from pydantic import BaseModel, Field
@@ -14,9 +15,11 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.flow.budget import Ceiling, Ceilings
+from agency.flow.tools import ToolSpec
 from agency.models.model import Model
 from agency.store.database import column, execute, query, to_json
-from agency.teams.team import USER, Team
+from agency.teams.parts import USER
+from agency.teams.team import Team
 
 
 class Setup(BaseModel, frozen=True):
@@ -26,8 +29,18 @@ class Setup(BaseModel, frozen=True):
     """The alias of each role's model."""
     instructions: dict[str, str]
     """Each role's system prompt, which the ledger then need not repeat."""
+    schemas: dict[str, dict[str, Any]]
+    """Of the replies of those roles that always give the same form."""
+    tools: dict[str, ToolSpec]
+    entries: list[tuple[str, int | None, str]]
+    """The project entries: key, version and text."""
+    rows: bool
     ceilings: Ceilings
     ceilings_given_at: float = Field(default_factory=time.time)
+
+    def read_as(self, name: str) -> str:
+        """The file name that says how to read an input's bytes."""
+        return "input.txt" if self.rows or self.team.works_on == "goal" else name
 
 
 def overlaid(old: Ceilings, new: Ceilings) -> Ceilings:
@@ -91,9 +104,7 @@ def exists(db: Connection, job_id: str) -> bool:
     return bool(column(db, "SELECT id FROM jobs WHERE id = :id", id=job_id))
 
 
-def create(
-    db: Connection, job: Job, folders: Folders, inputs: int, entries: dict[str, str]
-) -> None:
+def create(db: Connection, job: Job, folders: Folders, inputs: int) -> None:
     execute(
         db,
         "INSERT INTO jobs (id, setup, root, out, inputs) "
@@ -107,12 +118,13 @@ def create(
     execute(
         db,
         """
-        INSERT INTO blackboard (scope, job, author, key, value)
-        SELECT 'project', :job, :author, key, value FROM json_each_text(:entries)
+        INSERT INTO blackboard (scope, job, author, key, version, value)
+        SELECT 'project', :job, :author, entry->>0, (entry->>1)::int, entry->>2
+        FROM json_array_elements(:entries) entry
         """,
         job=job.id,
         author=USER,
-        entries=to_json(entries),
+        entries=to_json(job.setup.entries),
     )
 
 
@@ -173,9 +185,13 @@ def leave_pause(db: Connection, job_id: str, state: str) -> None:
     )
 
 
-def tally(db: Connection, job_id: str, statuses: Counter[str]) -> None:
-    """Count inputs that ended, or take back ones that reopened, and let the job's state follow."""
-    execute(
+def tally(db: Connection, job_id: str, statuses: Counter[str], may_finish: bool = True) -> int:
+    """Count inputs that ended, or take back ones that reopened, and let the job's state follow.
+
+    Returns the number of inputs if they have all ended, and 0 if not.
+    """
+    counts = {name: statuses[name] for name in ("done", "needs_human", "failed", "cancelled")}
+    [all_ended] = column(
         db,
         """
         UPDATE jobs SET done = done + :done, needs_human = needs_human + :needs_human,
@@ -186,15 +202,21 @@ def tally(db: Connection, job_id: str, statuses: Counter[str]) -> None:
                         WHEN state = 'finished' THEN 'running' ELSE state END,
                     CASE WHEN NOT over THEN pause_code END,
                     CASE WHEN NOT over THEN pause_reason END,
-                    CASE WHEN over THEN now() END
-                FROM (SELECT done + needs_human + failed + cancelled + :all = inputs AS over) t
+                    CASE WHEN state = 'cancelled' OR over THEN now() END
+                FROM (
+                    SELECT :may_finish AND done + needs_human + failed + cancelled + :all = inputs
+                ) t (over)
             )
         WHERE id = :id
+        RETURNING CASE WHEN done + needs_human + failed + cancelled = inputs
+            AND state <> 'cancelled' THEN inputs ELSE 0 END
         """,
         id=job_id,
-        all=statuses.total(),
-        **{status: statuses[status] for status in ("done", "needs_human", "failed", "cancelled")},
+        all=sum(counts.values()),
+        may_finish=may_finish,
+        **counts,
     )
+    return int(all_ended)
 
 
 _SUMMARY = """

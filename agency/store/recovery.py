@@ -141,6 +141,19 @@ def starved_for(db: Connection, job_id: str) -> str | None:
     return reason  # type: ignore[no-any-return]
 
 
+def waits_at_gates(db: Connection, job_id: str) -> bool:
+    """Whether only a human can move the job on. If so, the job's row is locked."""
+    only_gated = """
+        SELECT FROM jobs WHERE id = :job
+            AND EXISTS (SELECT FROM inputs WHERE job = :job AND status = 'gated')
+            AND NOT EXISTS (SELECT FROM inputs WHERE job = :job AND status = 'running')
+            AND NOT EXISTS (SELECT FROM inputs WHERE job = :job AND status = 'pending')
+        FOR NO KEY UPDATE
+    """
+    # Twice, because the first look cannot see an answer that it had to wait for.
+    return all(query(db, only_gated, job=job_id) for _ in range(2))
+
+
 def wake(db: Connection, job_id: str) -> None:
     """Let a resumed job's cards run at once, with their deadlines counted afresh."""
     execute(

@@ -28,7 +28,7 @@ from sqlalchemy import (
 )
 
 from agency.flow.cards import State
-from agency.teams.team import MessageType
+from agency.teams.parts import MessageType
 
 metadata = MetaData()
 Moment = DateTime(timezone=True)
@@ -107,10 +107,12 @@ inputs = Table(
     UniqueConstraint("job", "position", name="input_order"),
     _one_of(
         "status",
-        ("pending", "running", "done", "needs_human", "failed", "cancelled"),
+        ("pending", "running", "gated", "done", "needs_human", "failed", "cancelled"),
         "input_status",
     ),
-    CheckConstraint("(status IN ('pending', 'running')) = (ended_at IS NULL)", "end_has_a_time"),
+    CheckConstraint(
+        "(status IN ('pending', 'running', 'gated')) = (ended_at IS NULL)", "end_has_a_time"
+    ),
     CheckConstraint("status <> 'running' OR document IS NOT NULL", "running_has_a_document"),
     Index(
         "waiting_inputs",
@@ -119,8 +121,17 @@ inputs = Table(
         postgresql_where=text("status = 'pending' AND document IS NOT NULL"),
     ),
     Index("running_inputs", "job", postgresql_where=text("status = 'running'")),
+    Index("gated_inputs", "job", postgresql_where=text("status = 'gated'")),
     Index("ended_inputs", "job", "ended_at", postgresql_where=text("ended_at IS NOT NULL")),
     Index("inputs_by_document", "document", postgresql_where=text("document IS NOT NULL")),
+)
+
+overviews = Table(
+    "overviews",
+    metadata,
+    Column("input_id", BigInteger, ForeignKey("inputs.id", ondelete="CASCADE"), primary_key=True),
+    _required("lines", JSON),
+    _required("as_of", Moment),
 )
 
 card_ids = Sequence("card_ids", start=1001, metadata=metadata)
@@ -138,14 +149,16 @@ cards = Table(
     *_counts("first_span", "end_span", "reviewed", "bad_replies", "errors", "waits", "crashes"),
     _required("final", Boolean),
     _required("starved", Boolean),
+    _required("gate", Boolean, server_default="false"),
+    *(_required(name, JSON, server_default="[]") for name in ("tools", "runs")),
     Column("context_tokens", Integer),
-    *(Column(name, Text) for name in ("code", "reason", "complaint")),
+    *(Column(name, Text) for name in ("code", "reason", "complaint", "planner")),
     Column("result", JSON),
     Column("best", JSON),
     _required("comments", JSON),
     _required("time_limit", Double),
     *(Column(name, Moment) for name in ("deadline", "due_at", "sent_at", "lease_until")),
-    *_counts("fence"),
+    *_counts("plans", "fence"),
     _one_of("state", State, "card_state"),
     CheckConstraint(
         "due_at IS NULL OR state <> ALL('{passed,done,failed,waiting_human}')", "rest_is_not_due"
@@ -181,6 +194,7 @@ blackboard = Table(
     Column("card", BigInteger, ForeignKey("cards.id", ondelete="CASCADE")),
     _required("author", Text),
     Column("key", Text),
+    Column("version", Integer),
     _required("value", Text),
     _now("at"),
     _one_of("scope", ("project", "card", "private"), "entry_scope"),
@@ -188,6 +202,15 @@ blackboard = Table(
     CheckConstraint("(job IS NULL) <> (card IS NULL)", "entry_has_one_owner"),
     Index("entries_by_card", "card"),
     Index("entries_by_job", "job"),
+)
+
+project_entries = Table(
+    "project_entries",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("team", "key")),
+    Column("version", Integer, primary_key=True),
+    Column("value", Text),
+    _now("at"),
 )
 
 # A claim makes at most one call, so the card and the fencing number name it.

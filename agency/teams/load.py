@@ -1,117 +1,110 @@
 """Read a team folder."""
 
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jinja2 import TemplateSyntaxError
 from pydantic import ValidationError
 
 from agency.errors import AgencyError
+from agency.teams import files, plugins, rules
+from agency.teams.fields import load_schema, schema_of_fields
+from agency.teams.mistakes import Mistake, from_validation, refusal, unknown
+from agency.teams.parts import Kind, Role, Section
 from agency.teams.team import Team
-from agency.teams.templates import FILLED_BY_CODE, Items, fill, placeholders
 
-BUILT_IN = Path(__file__).parent / "builtin"
-TEAM_FILE = "team.toml"
-REPLY_FIELDS = frozenset({"why", "contradictions", "card_note", "private_note"})
-_CAUSES = {
-    "extra_forbidden": "no such key; check its spelling and the table that it stands under",
-    "missing": "this key is missing",
-    "string_pattern_mismatch": "start a name with a letter, and use no spaces",
-}
+GIVEN = "given"
+"""As a role's schema: the one that the user gives with each job."""
+
+Schema = dict[str, Any]
 
 
-def load_team(name: str, template: Path | None = None) -> Team:
-    """Load a built-in team or a team folder; `template` replaces the team's own."""
-    folder = _find(name)
-    file = folder / TEAM_FILE
+def load_team(
+    name: str, template: Path | None = None, schema: Schema | None = None, any_schema: bool = False
+) -> Team:
+    """Load a built-in team or a team folder. `template` and `schema` replace the team's own.
+
+    `any_schema` is for looking at a team whose schema comes with each job.
+    """
+    folder = files.find(name)
+    file = folder / files.TEAM_FILE
+    text = files.text(file)
     try:
-        values = tomllib.loads(_text(file))
+        values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise AgencyError(f"{file}: {error}") from None
-
-    for role in _table(values, "roles", file).values():
-        if isinstance(role, dict) and isinstance(role.get("prompt"), str):
-            role["prompt"] = _text(folder / role["prompt"]).strip()
-    files = {"": template or folder / "template.md"}
-    if not template:
-        files |= {path.suffixes[0][1:]: path for path in folder.glob("template.*.md")}
-    described = _table(values, "sections", file)
-    values["templates"] = {language: _text(path) for language, path in files.items()}
-    values["sections"] = {
-        section: described.get(section, {"description": section.replace("_", " ")})
-        for section in _sections(list(files.values()))
-    }
+        raise AgencyError(f"{file}: {error}. Check the quotes, commas and brackets.") from None
+    mistakes = list(_resolve_kinds(values))
     try:
-        return Team.model_validate({"name": folder.resolve().name, **values})
+        team = Team.model_validate(values | {"name": folder.resolve().name})
     except ValidationError as error:
-        raise AgencyError(
-            "\n".join(_explain(file, problem) for problem in error.errors())
-        ) from None
+        raise refusal(file, text, mistakes or list(from_validation(error))) from None
+    if mistakes := list(_missing(team, folder)):
+        raise refusal(file, text, mistakes)
+    if any_schema and any(role.schema_file == GIVEN for role in team.roles.values()):
+        schema = schema_of_fields(["field"])
+    team = _read_in(team, folder, template, schema)
+    if mistakes := rules.mistakes(team):
+        raise refusal(file, text, mistakes)
+    if not (team.output or team.templates):
+        raise AgencyError(f"{folder} needs a template.md, which shapes its results.")
+    return team
 
 
-def _find(name: str) -> Path:
-    built_in = sorted(path.parent.name for path in BUILT_IN.glob(f"*/{TEAM_FILE}"))
-    if name in built_in:
-        return BUILT_IN / name
-    if (Path(name) / TEAM_FILE).is_file():
-        return Path(name)
-    raise AgencyError(
-        f"There is no team {name!r}. Name a built-in team ({', '.join(built_in)}) "
-        f"or a folder that holds a {TEAM_FILE}."
-    )
+def _resolve_kinds(values: dict[str, Any]) -> Iterator[Mistake]:
+    """Put a plug-in's kind on the queue that it names."""
+    roles = values.get("roles")
+    for name, role in roles.items() if isinstance(roles, dict) else ():
+        if isinstance(role, dict) and isinstance(kind := role.get("kind"), str):
+            if kind.lower() in list(Kind):
+                role["kind"] = kind.lower()
+            elif kind in (added := plugins.installed(plugins.KINDS)):
+                role |= {"plugin": kind, "kind": plugins.plugin(plugins.KINDS, kind).queue}
+            else:
+                yield Mistake(("roles", name, "kind"), unknown("kind", kind, [*Kind, *added]))
 
 
-def _table(values: dict[str, Any], key: str, file: Path) -> dict[str, Any]:
-    table = values.get(key, {})
-    if not isinstance(table, dict):
-        raise AgencyError(f"{file}: write each of the {key} as a table, [{key}.NAME]")
-    return table
+def _missing(team: Team, folder: Path) -> Iterator[Mistake]:
+    for name, role in team.roles.items():
+        named = {"prompt": role.prompt, "template": role.template, "schema": role.schema_file}
+        for key, path in named.items():
+            if path not in (None, GIVEN) and not (folder / str(path)).is_file():
+                there = [
+                    str(p.relative_to(folder)) for p in folder.glob(f"*/*{Path(str(path)).suffix}")
+                ]
+                yield Mistake(("roles", name, key), unknown("file", str(path), sorted(there)))
+        for check in role.checks:
+            if check not in (added := plugins.installed(plugins.CHECKS)):
+                yield Mistake(("roles", name, "checks"), unknown("installed check", check, added))
 
 
-def _sections(templates: list[Path]) -> list[str]:
-    """The sections of the first template, which its translations must share."""
-    first, *others = (_sections_of(path) for path in templates)
-    for path, sections in zip(templates[1:], others, strict=True):
-        if set(sections) != set(first):
-            raise AgencyError(f"{path} must have the same placeholders as {templates[0].name}.")
-    return first
+def _read_in(team: Team, folder: Path, template: Path | None, schema: Schema | None) -> Team:
+    paths = {"": template} if template else {}
+    if not template and (folder / "template.md").exists():
+        paths[""] = folder / "template.md"
+        paths |= {path.suffixes[0][1:]: path for path in folder.glob("template.*.md")}
+    delivered = files.sections_in(list(paths.values())) if paths else []
+    if schema and not any(role.schema_file for role in team.roles.values()):
+        raise AgencyError(f"No role of {team.name} takes a schema. Use the extract team.")
 
+    def filled(role: Role) -> Role:
+        changes: dict[str, Any] = {"prompt": files.text(folder / role.prompt).strip()}
+        if role.schema_file == GIVEN and not schema:
+            raise AgencyError(f"Say what {team.name} should look for: give --schema or --field.")
+        if role.schema_file:
+            changes["output"] = schema or load_schema(folder / role.schema_file)
+        elif role.template:
+            changes["sections"] = files.sections_in([folder / role.template])
+        elif role.kind in (Kind.WORKER, Kind.AGGREGATOR) and not role.sections:
+            changes["sections"] = delivered
+        return role.model_copy(update=changes)
 
-def _sections_of(template: Path) -> list[str]:
-    text = _text(template)
-    try:
-        used = placeholders(text)
-    except TemplateSyntaxError as error:
-        raise AgencyError(
-            f"{template}, line {error.lineno}: {error.message} "
-            "(a placeholder looks like {{ key_points }})"
-        ) from None
-    # A fault must show now, and not when the results have been paid for.
-    fill(text, dict.fromkeys(used, Items.bullets(["text"])), str(template))
-    names = [name for name in used if name not in FILLED_BY_CODE]
-    if taken := REPLY_FIELDS.intersection(names):
-        raise AgencyError(f"{template}: the name {min(taken)!r} is reserved. Choose another.")
-    if not names:
-        raise AgencyError(
-            f"{template} has nothing to fill. Add a section, such as {{{{ points }}}}."
-        )
-    return names
-
-
-def _text(path: Path) -> str:
-    try:
-        text = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise AgencyError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text:  # UTF-16 without its mark decodes, with a NUL in each letter.
-        raise AgencyError(f"{path} is not UTF-8. Save it again with that encoding.")
-    return text
-
-
-def _explain(file: Path, problem: Any) -> str:
-    place = ".".join(map(str, problem["loc"]))
-    cause = _CAUSES.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
-    return ": ".join(filter(None, (str(file), place, cause)))
+    roles = {name: filled(role) for name, role in team.roles.items()}
+    written = [name for role in roles.values() for name in role.sections]
+    placed = [name for role in roles.values() if role.template for name in role.sections]
+    sections = {
+        name: team.sections.get(name) or Section(description=name.replace("_", " "))
+        for name in (*delivered, *placed, *(name for name in written if name in team.sections))
+    }
+    templates = {language: files.text(path) for language, path in paths.items()}
+    return team.revised(roles=roles, sections=sections, templates=templates)

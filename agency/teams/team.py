@@ -1,170 +1,120 @@
 """A team as a job freezes it, with its prompts and templates read in."""
 
-from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Any, Literal
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    model_validator,
-)
+from pydantic.json_schema import SkipJsonSchema
 
-AUTHOR = "author"
-"""In a route: the role that wrote the result in question."""
-USER = "user"
-CODE = "code"
-MOST_STEPS = 8
+from agency.teams.parts import Kind, Limits, MessageType, Name, Part, Role, Route, Section, Step
 
-Name = Annotated[str, Field(pattern=r"^[^\W\d][\w-]*$")]
-
-
-class Kind(StrEnum):
-    """A role's Celery task type, and the name of its queue."""
-
-    PLANNER = "planner"
-    WORKER = "worker"
-    REVIEWER = "reviewer"
-    AGGREGATOR = "aggregator"
-
-
-class MessageType(StrEnum):
-    PLAN = "plan"
-    ACTION = "action"
-    RESULT = "result"
-    REVIEW = "review"
-    RETRY = "retry"
-    DONE = "done"
-
-
-# What each kind of role sends, and who may receive it.
-_RECEIVERS: dict[Kind, dict[MessageType, tuple[str, ...]]] = {
-    Kind.PLANNER: {MessageType.ACTION: (Kind.WORKER,), MessageType.PLAN: (Kind.AGGREGATOR,)},
-    Kind.WORKER: {MessageType.RESULT: (Kind.REVIEWER, Kind.AGGREGATOR)},
-    Kind.REVIEWER: {MessageType.REVIEW: (AUTHOR,)},
-    Kind.AGGREGATOR: {MessageType.RESULT: (Kind.REVIEWER, USER), MessageType.DONE: (USER,)},
+OPENER, JOIN, DRAFT = "opener", "join", "draft"
+CODE_ROLES = {
+    OPENER: Role(kind=Kind.PLANNER, goal="Lay out the team's steps.", prompt=""),
+    JOIN: Role(kind=Kind.AGGREGATOR, goal="Put the results together.", prompt=""),
+    DRAFT: Role(kind=Kind.WORKER, goal="Stand in for a worker.", prompt=""),
 }
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, validate_by_name=True)
-
-
-class Role(Part):
-    kind: Kind
-    goal: str
-    prompt: str
-    criteria: list[str] = []
-    """The acceptance criteria of this role's cards."""
-    model: str | None = None
-    temperature: float = Field(0.2, ge=0, le=2)
-    reply_tokens: PositiveInt = 1500
-    token_budget: int | None = Field(None, ge=1024)
-    """The most tokens that one call may take, reply included. Larger work is split."""
-    writes: list[Literal["card", "private"]] = []
-    """The blackboard scopes in which the model may leave a note with its reply."""
-
-
-class Route(Part):
-    sender: str = Field(alias="from")
-    type: MessageType
-    receiver: str = Field(alias="to")
-
-
-class Section(Part):
-    """A place in the template that is filled with cited points."""
-
-    description: str
-    least: NonNegativeInt = 0
-    most: PositiveInt = 8
-    style: Literal["list", "paragraph"] = "list"
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.least > self.most:
-            raise ValueError("least is more than most")
-        return self
-
-
-class Limits(Part):
-    rounds: PositiveInt = 3
-    bad_replies: NonNegativeInt = 3
-    transport_errors: NonNegativeInt = 4
-    least_steps: int = Field(1, ge=1, le=MOST_STEPS)
-    most_steps: int = Field(MOST_STEPS, ge=1, le=MOST_STEPS)
-    card_tokens: int = Field(12_000, ge=200)
-    fan_in: int = Field(10, ge=2)
-    deadline_hours: float = Field(24, gt=0, le=100_000)
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.least_steps > self.most_steps:
-            raise ValueError("least_steps is more than most_steps")
-        return self
+"""Roles that every team has, and that call no model."""
 
 
 class Team(Part):
-    name: str
+    """An Agency team."""
+
+    name: SkipJsonSchema[str] = ""
     description: str = ""
+    works_on: Literal["documents", "goal"] = "documents"
+    """Whether each file is an input, or --goal is the one input and tools reach the files."""
+    searches: Literal["all", "references"] = "all"
+    """Whether search and read reach the inputs as well as the --reference files."""
     divide: Literal["text", "goals"] = "text"
     """Whether a plan's steps share out the text, or each read all of it for another goal."""
+    overview: str | None = None
+    """The goal of one more result, written across the results of all inputs."""
+    gate: bool = False
+    """Whether each input's final result waits for a human's approval."""
     roles: dict[Name, Role]
-    routes: list[Route]
-    sections: dict[Name, Section]
-    templates: dict[str, str]
-    """By the document's language; the one under "" serves all others."""
+    steps: list[Step] = []
+    """A fixed flow, whose last step is the result. With none, the planner plans each input."""
+    routes: list[Route] = []
+    sections: dict[Name, Section] = {}
     limits: Limits = Limits()
     blackboard: dict[str, str] = {}
+    """Project entries, such as a glossary."""
+    templates: SkipJsonSchema[dict[str, str]] = {}
+    """By the document's language; the one under "" serves all others."""
+
+    def role(self, name: str) -> Role:
+        return self.roles.get(name) or CODE_ROLES[name]
 
     @cached_property
-    def planner(self) -> str:
+    def first_role(self) -> str:
+        if self.steps:
+            return OPENER
         return next(name for name, role in self.roles.items() if role.kind == Kind.PLANNER)
 
     @cached_property
-    def worker(self) -> str:
-        return self.route(self.planner, MessageType.ACTION)
+    def output(self) -> dict[str, Any] | None:
+        """The schema of the team's results, where they are fields and not a note."""
+        if not self.steps:
+            return self.role(self.merger_of(self.first_role)).output
+        steps, last = {step.id: step for step in self.steps}, self.steps[-1]
+        while last.role == JOIN:
+            last = steps[last.needs[-1]]
+        planned = self.role(last.role).kind == Kind.PLANNER
+        return self.role(self.merger_of(last.role) if planned else last.role).output
 
     @cached_property
-    def aggregator(self) -> str:
-        return self.route(self.planner, MessageType.PLAN)
+    def tools(self) -> set[str]:
+        listed = [role.tools + role.spare_tools for role in self.roles.values()]
+        return set().union(*listed, *(step.tools or () for step in self.steps))
+
+    @property
+    def shares_out_text(self) -> bool:
+        return self.divide == "text" and self.works_on == "documents"
+
+    def may_use_tools(self, name: str) -> bool:
+        role = self.role(name)
+        in_a_step = any(step.tools for step in self.steps if step.role == name)
+        return bool(role.tools or role.spare_tools or in_a_step)
+
+    def receivers(self, sender: str, type: MessageType) -> list[str]:
+        return self._subscribers.get((sender, type), [])
+
+    def workers_of(self, planner: str) -> list[str]:
+        return self.receivers(planner, MessageType.ACTION)
+
+    def reviewer_of(self, sender: str) -> str | None:
+        """Of an author's work. For a reviewer that only screens, the one that follows it."""
+        return self._receiver_of_kind(sender, MessageType.RESULT, Kind.REVIEWER)
+
+    def planner_over(self, reviewer: str) -> str | None:
+        """The planner that gets this reviewer's reviews, and so stays in the loop."""
+        return self._receiver_of_kind(reviewer, MessageType.REVIEW, Kind.PLANNER)
+
+    def in_the_loop(self, planner: str) -> bool:
+        return planner in map(self.planner_over, self.roles)
+
+    def merger_of(self, name: str) -> str:
+        """Who merges the parts into which this role's work is divided."""
+        role = self.role(name)
+        if role.merged_by or role.kind == Kind.AGGREGATOR:
+            return role.merged_by or name
+        planners = [name, *(each for each in self.roles if name in self.workers_of(each))]
+        return next((r for each in planners for r in self.receivers(each, MessageType.PLAN)), JOIN)
+
+    def sections_of(self, role: str) -> dict[str, Section]:
+        return {name: self.sections[name] for name in self.role(role).sections}
+
+    def _receiver_of_kind(self, sender: str, type: MessageType, kind: Kind) -> str | None:
+        known = (name for name in self.receivers(sender, type) if name in self.roles)
+        return next((name for name in known if self.roles[name].kind == kind), None)
 
     @cached_property
-    def _table(self) -> dict[tuple[str, MessageType], str]:
-        return {(route.sender, route.type): route.receiver for route in self.routes}
+    def _subscribers(self) -> dict[tuple[str, MessageType], list[str]]:
+        table: dict[tuple[str, MessageType], list[str]] = {}
+        for route in self.routes:
+            table.setdefault((route.sender, route.type), []).append(route.receiver)
+        return table
 
-    def route(self, sender: str, type: MessageType) -> str:
-        return self._table[sender, type]
-
-    def reviewer_of(self, author: str) -> str | None:
-        receiver = self.route(author, MessageType.RESULT)
-        return receiver if self._kind(receiver) == Kind.REVIEWER else None
-
-    def _kind(self, name: str) -> str:
-        return self.roles[name].kind if name in self.roles else name
-
-    @model_validator(mode="after")
-    def _every_message_has_one_receiver(self) -> Self:
-        if taken := {AUTHOR, USER, CODE} & self.roles.keys():
-            raise ValueError(f"a role cannot be named {taken.pop()!r}")
-        if [role.kind for role in self.roles.values()].count(Kind.PLANNER) != 1:
-            raise ValueError("a team needs exactly one role of kind 'planner'")
-        if len(self._table) < len(self.routes):
-            raise ValueError("two routes have the same 'from' and 'type'")
-        for sender, type in self._table:
-            if sender not in self.roles or type not in _RECEIVERS[self.roles[sender].kind]:
-                raise ValueError(f"no role named {sender!r} sends '{type}' messages")
-        for name, role in self.roles.items():
-            for type, allowed in _RECEIVERS[role.kind].items():
-                receiver = self._table.get((name, type), "")
-                if (
-                    receiver not in (*self.roles, AUTHOR, USER)
-                    or self._kind(receiver) not in allowed
-                ):
-                    raise ValueError(
-                        f"add a route for the '{type}' messages from {name!r}, "
-                        f"to: {' or '.join(allowed)}"
-                    )
-        return self
+    def revised(self, **changes: Any) -> "Team":
+        """A copy that has forgotten what was worked out from the original."""
+        return Team(**{name: getattr(self, name) for name in Team.model_fields} | changes)

@@ -6,7 +6,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 from tests.support.reading import SMALL_CARDS, ledger
 from tests.support.user import eventually
 

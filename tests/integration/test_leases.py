@@ -9,7 +9,7 @@ from redis import Redis
 from agency.engine.broker import celery_app
 from agency.engine.dispatch import dispatch
 from agency.store.cards import Ready
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 from tests.support.model import Gate, good_reply, point
 from tests.support.user import eventually
 

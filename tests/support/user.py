@@ -16,7 +16,7 @@ from psycopg.rows import dict_row
 
 from agency.local.stack import Need, Stack
 from agency.settings import PREFIX, load_settings
-from agency.teams.load import BUILT_IN
+from agency.teams.files import BUILT_IN
 
 
 @dataclass

@@ -14,7 +14,7 @@ from agency.flow.change import Change
 from agency.flow.notes import Comment, Note, Point
 from agency.flow.plans import Piece
 from agency.teams.load import load_team
-from agency.teams.team import Kind
+from agency.teams.parts import Kind
 
 TEAM = load_team("digest")
 ENDED = (State.PASSED, State.DONE, State.FAILED)

@@ -145,13 +145,14 @@ def upgrade() -> None:
         sa.Column("error", sa.JSON(), nullable=True),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint(
-            "(status IN ('pending', 'running')) = (ended_at IS NULL)", name="end_has_a_time"
+            "(status IN ('pending', 'running', 'gated')) = (ended_at IS NULL)",
+            name="end_has_a_time",
         ),
         sa.CheckConstraint(
             "status <> 'running' OR document IS NOT NULL", name="running_has_a_document"
         ),
         sa.CheckConstraint(
-            "status = ANY('{pending,running,done,needs_human,failed,cancelled}')",
+            "status = ANY('{pending,running,gated,done,needs_human,failed,cancelled}')",
             name="input_status",
         ),
         sa.ForeignKeyConstraint(
@@ -162,6 +163,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("job", "position", name="input_order"),
     )
+    op.create_index("gated_inputs", "inputs", ["job"], postgresql_where=sa.text("status = 'gated'"))
     op.create_index(
         "ended_inputs",
         "inputs",
@@ -214,6 +216,11 @@ def upgrade() -> None:
         sa.Column("crashes", sa.Integer(), server_default="0", nullable=False),
         sa.Column("final", sa.Boolean(), nullable=False),
         sa.Column("starved", sa.Boolean(), nullable=False),
+        sa.Column("gate", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("tools", sa.JSON(), server_default="[]", nullable=False),
+        sa.Column("runs", sa.JSON(), server_default="[]", nullable=False),
+        sa.Column("planner", sa.Text(), nullable=True),
+        sa.Column("plans", sa.Integer(), server_default="0", nullable=False),
         sa.Column("context_tokens", sa.Integer(), nullable=True),
         sa.Column("code", sa.Text(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
@@ -265,6 +272,7 @@ def upgrade() -> None:
         sa.Column("card", sa.BigInteger(), nullable=True),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("version", sa.Integer(), nullable=True),
         sa.Column("value", sa.Text(), nullable=False),
         sa.Column(
             "at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
@@ -280,6 +288,23 @@ def upgrade() -> None:
     )
     op.create_index("entries_by_card", "blackboard", ["card"], unique=False)
     op.create_index("entries_by_job", "blackboard", ["job"], unique=False)
+    op.create_table(
+        "project_entries",
+        sa.Column("team", sa.Text(), primary_key=True),
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("version", sa.Integer(), primary_key=True),
+        sa.Column("value", sa.Text(), nullable=True),
+        sa.Column(
+            "at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
+        ),
+    )
+    op.create_table(
+        "overviews",
+        sa.Column("input_id", sa.BigInteger(), primary_key=True),
+        sa.Column("lines", sa.JSON(), nullable=False),
+        sa.Column("as_of", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["input_id"], ["inputs.id"], ondelete="CASCADE"),
+    )
     op.create_table(
         "calls",
         sa.Column("card", sa.BigInteger(), nullable=False),

@@ -1,0 +1,124 @@
+"""A card's result in the form that a human edits, and the way back from it."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from sqlalchemy import Connection
+
+from agency.documents import Document
+from agency.errors import AgencyError
+from agency.flow import answers
+from agency.flow.cards import Card
+from agency.flow.notes import Cite, Passage, Point, in_order
+from agency.jobs.system import System
+from agency.models.text import storable
+from agency.roles.edits import extent
+from agency.roles.sections import OLD
+from agency.store import cards, documents, history, jobs
+from agency.teams.parts import Section
+from agency.teams.team import Team
+
+
+class _Edited(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    text: str = Field(pattern=r"\S")
+    cites: list[int] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Desk:
+    """A card with all that a human may cite for it, numbered from 1: the input's spans first."""
+
+    card: Card
+    team: Team
+    document: Document | None
+    cites: list[Cite]
+
+    def numbers(self, point: Point) -> list[int]:
+        return [c + 1 if isinstance(c, int) else self.cites.index(c) + 1 for c in point.spans]
+
+    def cited(self, text: str, numbers: list[int]) -> list[Cite]:
+        if not all(1 <= number <= len(self.cites) for number in numbers):
+            raise AgencyError(f"{text!r} must cite spans from 1 to {len(self.cites)}.")
+        return in_order(self.cites[number - 1] for number in numbers)
+
+    def quote(self, number: int) -> str:
+        cite = self.cites[number - 1]
+        assert self.document
+        return self.document.quote(cite) if isinstance(cite, int) else cite.text
+
+    @property
+    def sections(self) -> dict[str, Section]:
+        return self.team.sections_of(self.card.role) or self.team.sections
+
+
+def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]:
+    """The card's result in the form that `edited` reads, and the spans that go with it."""
+    desk = system.do(_desk, card_id)
+    card = desk.card
+    points = card.result.doubted(card.comments).points if card.result else []
+    shown = {number for point in points for number in desk.numbers(point)}
+    if desk.document and not (card.needs and shown):
+        shown.update(range(card.first_span + 1, card.end_span + 1))
+        shown.update(range(len(desk.document.spans) + 1, len(desk.cites) + 1))
+    form: dict[str, list[Any]] = {name: [] for name in desk.sections}
+    for p in points:
+        form.setdefault(p.section, []).append(
+            {"text": p.text, **(p.details or {}), "cites": desk.numbers(p)}
+            | ({"doubt": p.doubt} if p.doubt else {})
+        )
+    return form, {number: desk.quote(number) for number in sorted(shown)}
+
+
+def edited(system: System, card_id: int, content: bytes) -> answers.Edit:
+    desk = system.do(_desk, card_id)
+    try:
+        form = TypeAdapter(dict[str, list[_Edited]]).validate_python(json.loads(content))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "/".join(map(str, problem["loc"]))
+        raise AgencyError(f"The edit is not valid at /{place}: {problem['msg']}.") from None
+    except ValueError as error:
+        raise AgencyError(f"The edit is not valid JSON: {error}.") from None
+    known = desk.team.sections
+    if unknown := form.keys() - known.keys():
+        raise AgencyError(f"There is no section {min(unknown)!r}. Use {', '.join(known)}.")
+    for name, section in desk.sections.items():
+        if len(form.get(name, [])) < section.least:
+            raise AgencyError(f"The section {name!r} needs {section.least} or more items.")
+    return answers.Edit([_point(desk, name, item) for name in known for item in form.get(name, [])])
+
+
+def _point(desk: Desk, name: str, item: _Edited) -> Point:
+    section, given = desk.team.sections[name], item.model_extra or {}
+    details = {}
+    for key, choices in ({OLD: ""} if section.style == "edits" else section.details).items():
+        value = given.get(key)
+        if not isinstance(value, str) or (isinstance(choices, list) and value not in choices):
+            wanted = " or ".join(choices) if isinstance(choices, list) else "some text"
+            raise AgencyError(f"{item.text!r} needs {key!r}: {wanted}.")
+        details[key] = storable(value)
+    text = " ".join(storable(item.text).split())
+    point = Point(name, text, desk.cited(text, item.cites), details=details or None)
+    if section.style == "edits" and desk.document:
+        # An edit names the span that it changes first.
+        point = replace(point, spans=[desk.cites[number - 1] for number in item.cites])
+        if not extent(desk.document, point):
+            raise AgencyError(f"{details[OLD]!r} must stand once in span {item.cites[0]}.")
+    return point
+
+
+def _desk(db: Connection, card_id: int) -> Desk:
+    place = history.place(db, card_id)
+    [card] = cards.load(db, [card_id])
+    document = documents.read(db, place.document)
+    notes = [each.result for each in (card, *cards.load(db, card.needs)) if each.result]
+    passages = [passage for run in card.runs for passage in run.passages]
+    passages += [
+        c for note in notes for p in note.points for c in p.spans if isinstance(c, Passage)
+    ]
+    cites = [*range(len(document.spans) if document else 0), *in_order(passages)]
+    return Desk(card, jobs.load(db, place.job).setup.team, document, cites)

@@ -1,0 +1,56 @@
+"""What a user asks for: a team, its inputs, and the documents that its tools may reach."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agency.errors import AgencyError
+from agency.jobs.files import File, list_files
+from agency.jobs.rows import list_rows
+from agency.models.text import storable
+from agency.teams.team import Team
+
+LIBRARY_TOOLS = frozenset({"search", "read"})
+REPORT = Path("/report")
+"""A goal's path, which only names its note."""
+
+
+@dataclass(frozen=True)
+class Order:
+    team: Team
+    goal: str | None
+    inputs: list[File]
+    library: list[File]
+    files: list[File]
+    """Every file that was named."""
+    rows: bool
+
+
+def place_order(
+    team: Team,
+    given: Sequence[str],
+    *,
+    goal: str | None = None,
+    references: Sequence[str] = (),
+    rows: bool = False,
+    out: Path | None = None,
+) -> Order:
+    goal = storable(goal or "").strip() or None
+    reaches_files = bool(team.tools & LIBRARY_TOOLS)
+    if references and not reaches_files:
+        raise AgencyError(f"No role of {team.name} can search or read, so --reference is no use.")
+    cited = list_files(references, out) if references else []
+    if team.works_on == "documents":
+        files = list_files(given, out)
+        inputs = list(list_rows(files)) if rows else files
+    elif not goal or rows:
+        raise AgencyError(f"{team.name} answers one question: give it as --goal, and no --rows.")
+    elif given and not reaches_files:
+        raise AgencyError(f"No role of {team.name} can search or read, so it takes no files.")
+    else:
+        needs_files = reaches_files and not cited and team.tools <= LIBRARY_TOOLS
+        files = list_files(given, out) if given or needs_files else []
+        inputs = [File(goal, REPORT)]
+    searched = files if team.searches == "all" or team.works_on == "goal" else []
+    library = {file.path: file for file in searched + cited} if reaches_files else {}
+    return Order(team, goal, inputs, list(library.values()), files + cited, rows)

@@ -1,0 +1,84 @@
+"""A team's folder, and the files in it."""
+
+import shutil
+from pathlib import Path
+
+from jinja2 import TemplateSyntaxError
+
+from agency.errors import AgencyError
+from agency.teams.templates import FILLED_BY_CODE, Items, fill, placeholders
+
+BUILT_IN = Path(__file__).parent / "builtin"
+TEAM_FILE = "team.toml"
+REPLY_FIELDS = frozenset({"why", "contradictions", "needs", "publish", "card_note", "private_note"})
+
+
+def built_in() -> list[str]:
+    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{TEAM_FILE}"))
+
+
+def find(name: str) -> Path:
+    if name in built_in():
+        return BUILT_IN / name
+    folder = Path(name).parent if Path(name).name == TEAM_FILE else Path(name)
+    if (folder / TEAM_FILE).is_file():
+        return folder
+    raise AgencyError(
+        f"There is no team {name!r}. Name a built-in team ({', '.join(built_in())}) "
+        f"or a folder that holds a {TEAM_FILE}."
+    )
+
+
+def copy(name: str, folder: Path) -> None:
+    if folder.exists():
+        raise AgencyError(f"{folder} exists already. Choose another name.")
+    if str(folder) in built_in():
+        raise AgencyError(f"{folder} is the name of a built-in team. Choose another.")
+    try:
+        shutil.copytree(find(name), folder, copy_function=shutil.copyfile)
+    except OSError as error:
+        raise AgencyError(f"Cannot create {folder}: {error.strerror or error}.") from None
+
+
+def sections_in(templates: list[Path]) -> list[str]:
+    """The sections of the first template, which its translations must share."""
+    first, *others = map(_sections_of, templates)
+    for path, sections in zip(templates[1:], others, strict=True):
+        if set(sections) != set(first):
+            raise AgencyError(f"{path} must have the same placeholders as {templates[0].name}.")
+    return first
+
+
+def _sections_of(template: Path) -> list[str]:
+    content = text(template)
+    try:
+        used = placeholders(content)
+    except TemplateSyntaxError as error:
+        raise AgencyError(
+            f"{template}, line {error.lineno}: {error.message} "
+            "(a placeholder looks like {{ key_points }})"
+        ) from None
+    # A fault must show now, and not when the results have been paid for.
+    fill(content, dict.fromkeys(used, Items.bullets(["text"])), str(template))
+    names = [name for name in used if name not in FILLED_BY_CODE]
+    if taken := REPLY_FIELDS.intersection(names):
+        raise AgencyError(f"{template}: the name {min(taken)!r} is reserved. Choose another.")
+    if not names:
+        raise AgencyError(
+            f"{template} has nothing to fill. Add a section, such as {{{{ points }}}}."
+        )
+    return names
+
+
+def text(path: Path) -> str:
+    try:
+        content = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise AgencyError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        content = None
+    if (
+        content is None or "\0" in content
+    ):  # UTF-16 with no mark decodes, with a NUL in each letter.
+        raise AgencyError(f"{path} is not UTF-8. Save it again with that encoding.")
+    return content
