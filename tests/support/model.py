@@ -32,6 +32,11 @@ class Call:
         return re.findall(r"^\[\d+\] (.*)$", self.user, re.MULTILINE)
 
     @property
+    def role(self):
+        """In a team that `User.own_team` wrote."""
+        return self.system.removeprefix("Be the ").partition(".")[0]
+
+    @property
     def prompt_tokens(self):
         return len(self.system + self.user) // 4
 
@@ -88,28 +93,36 @@ def rework(*issues):
     return {"verdict": "rework", "issues": list(issues), "why": "It needs changes."}
 
 
+def _takes_points(section):
+    return set(section["items"].get("properties", ())) == {"text", "cites"}
+
+
 def good_reply(call):
     """Plans one step, copies the first and last lines as points, and passes everything."""
     fields = call.schema["properties"]
     if call.kind == "reviewer":
         reply = {"verdict": "pass", "issues": []}
+    elif "decision" in fields:
+        reply = {"decision": fields["decision"]["enum"][0], "redo": [], "steps": [], "goal": ""}
+        reply |= {"tool": fields["tool"]["enum"][0]} if "tool" in fields else {}
     elif call.kind == "planner":
         parts = {"first": 1, "last": max(len(call.lines), 1)}
         numbers = range(1, fields["steps"]["minItems"] + 1)
         steps = [{"id": f"s{n}", "goal": f"Goal {n}.", "needs": []} | parts for n in numbers]
-        reply = {"steps": steps}
+        role = fields["steps"]["items"]["properties"].get("role")
+        reply = {"steps": [step | {"role": role["enum"][0]} if role else step for step in steps]}
     else:
         lines = call.lines
-        ends = [point(lines[0], 1), point(lines[-1], len(lines))]
+        ends = [point(lines[0], 1), point(lines[-1], len(lines))] if lines else []
         reply = {
-            name: [] if name == "contradictions" else ends[: section["maxItems"]]
+            name: ends[: section["maxItems"]] if _takes_points(section) else []
             for name, section in fields.items()
             if section["type"] == "array"
         }
-        if "summary" in reply:
+        if "summary" in reply and lines:
             reply["summary"] = [point("The text is summed up here.", 1)]
     notes = {name: "" for name in fields if name.endswith("_note")}
-    return reply | notes | {"why": "It follows the text."}
+    return reply | notes | {"publish": False} | {"why": "It follows the text."}
 
 
 class ScriptedModel:

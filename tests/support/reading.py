@@ -52,6 +52,14 @@ def note(ran, name):
     return (ran.out / f"{name}.md").read_text("utf-8")
 
 
+def assert_quotes_hold(user, result):
+    texts = {c["source"]: None for c in result["citations"]}
+    texts = {source: user.agency("read", source).stdout for source in texts}
+    assert result["citations"]
+    for each in result["citations"]:
+        assert each["quote"] == texts[each["source"]][each["start"] : each["end"]] != ""
+
+
 def assert_cited(user, result):
     """Every point has a citation, and each quote stands at its offsets in what `read` prints."""
     text = user.agency("read", result["input"]).stdout

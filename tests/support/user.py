@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
+import tomllib
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,7 +92,8 @@ class User:
         return self.finish(self.start(*arguments, **settings))
 
     def run(self, *arguments, team="digest", **settings):
-        return self.agency("run", team, *arguments, "--json", **settings)
+        """With no overview, so that each call belongs to one input."""
+        return self.agency("run", team, *arguments, "--json", "--no-overview", **settings)
 
     def write(self, name, content):
         path = self.folder / name
@@ -107,7 +110,7 @@ class User:
 
     def begin(self, *arguments, team="digest", **settings):
         """Start `run`, and return its process and its job."""
-        process = self.start("run", team, *arguments, "--json", **settings)
+        process = self.start("run", team, *arguments, "--json", "--no-overview", **settings)
         line = b""
         while not line.startswith(b"job-"):
             line = process.stderr.raw.readline()  # Unbuffered, so `finish` gets the rest.
@@ -144,6 +147,18 @@ class User:
             assert old in text
             text = text.replace(old, new)
         (folder / "team.toml").write_text(text)
+        return name
+
+    def own_team(self, text, template="{{ points }}", name="own-team"):
+        """A team written from nothing. ROLE = "kind" lines under [cast] become whole roles."""
+        text, _, cast = textwrap.dedent(text).partition("[cast]")
+        for role, spec in tomllib.loads(cast).items():
+            kind, _, more = spec.partition(";")
+            text += f'\n[roles.{role}]\nkind = "{kind}"\ngoal = "Be the {role}."\n'
+            text += 'prompt = "prompt.md"\n' + "\n".join(more.split(";")) + "\n"
+        files = {"team.toml": text, "prompt.md": "Do it well.", "template.md": template}
+        for file, content in files.items():
+            self.write(f"{name}/{file}", content)
         return name
 
     @contextmanager

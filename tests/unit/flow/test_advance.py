@@ -14,13 +14,19 @@ from agency.flow.change import Change
 from agency.flow.notes import Comment, Note, Point
 from agency.flow.plans import Piece
 from agency.teams.load import load_team
-from agency.teams.parts import Kind
+from agency.teams.parts import Kind, Route
 
 TEAM = load_team("digest")
+_ROLES = {
+    name: role.model_copy(update={"gate": name == "worker"}) for name, role in TEAM.roles.items()
+}
+_TO_PLANNER = Route(sender="reviewer", type="review", receiver="planner")
+STEERED = TEAM.revised(routes=[*TEAM.routes, _TO_PLANNER])
+GATED = STEERED.revised(gate=True, roles=_ROLES)
 ENDED = (State.PASSED, State.DONE, State.FAILED)
 NOTE = Note([Point("summary", "One.", [0]), Point("points", "Two.", [1])], "Why.")
 FAULT = [Comment("code", "Wrong.", 0)]
-GOOD, PASS = o.Wrote(NOTE, []), o.Reviewed([], "Why.", 2)
+GOOD, PASS = o.Wrote(NOTE, []), o.Reviewed("pass", [], "Why.", 2)
 SETBACKS = [
     o.Malformed("Bad."),
     o.Errored("Reset.", 1),
@@ -42,14 +48,17 @@ ANSWERS = [
 
 
 def plan(*needs):
-    pieces = [Piece(f"s{n}", "Read.", range(4 * n, 4 * n + 4), on) for n, on in enumerate(needs)]
+    pieces = [
+        Piece(f"s{n}", "Read.", range(4 * n, 4 * n + 4), on, "worker") for n, on in enumerate(needs)
+    ]
     return o.Planned(pieces, "Why.")
 
 
 class Board:
     """One input's cards. Every change to them is held to the flow's invariants."""
 
-    def __init__(self, planned=None):
+    def __init__(self, planned=None, team=TEAM):
+        self.team = team
         self.cards, self.ids = {}, count(1)
         self.change(begin, 1, NORMAL)
         if planned:
@@ -74,14 +83,14 @@ class Board:
             if card.state != State.IN_REVIEW:
                 card.move(State.IN_PROGRESS)
             change = self.change(advance, card, outcome, self.needs(card))
-            assert len(change.created) == ids_needed(outcome)
+            assert len(change.created) <= ids_needed(outcome)
         return self.cards[id]
 
     def answer(self, id, given):
         return self.change(answers.answer, self.cards[id], given, list(self.cards.values()))
 
     def change(self, decide, *arguments):
-        change = Change(TEAM, self.ids)
+        change = Change(self.team, self.ids)
         decide(change, *arguments)
         assert len({card.id for card in change.changed}) == len(change.changed)
         for card in change.changed:
@@ -100,10 +109,10 @@ class Board:
                 card.wait = 0
         return change
 
-    @staticmethod
-    def _check(card):
+    def _check(self, card):
         limits = TEAM.limits
-        assert card.round <= limits.rounds
+        assert card.round <= limits.rounds or self.team is not TEAM
+        assert card.plans <= limits.replans + 1
         assert card.bad_replies <= limits.bad_replies + 1
         assert card.errors <= limits.transport_errors + 1
         assert card.wait is None or card.state not in (*ENDED, State.WAITING_HUMAN)
@@ -112,12 +121,20 @@ class Board:
 
     def outcomes(self, card):
         """What a role could make of the card, the good outcome first."""
+        if card.kind == Kind.PLANNER and card.plans:
+            return [o.Steered({}, "Why."), o.Steered({"s0": "More."}, "Why."), plan([], [0])]
+        if card.kind == Kind.PLANNER and card.role == "worker":
+            return [o.Ruled("Reworded.", None, "Why."), o.Ruled(None, None, "Why.")]
         if card.kind == Kind.PLANNER:
             return [plan([], [0], []), plan([]), plan([], [], [], [1, 2])]
-        blame = [Comment("reviewer", "Clash.", None, card.needs)] * (card.role == TEAM.aggregator)
+        blame = [Comment("reviewer", "Clash.", None, card.needs)] * (card.role == "aggregator")
         if card.kind == Kind.REVIEWER:
-            found = [PASS, o.Reviewed(FAULT + blame, "Why.", 2), o.Reviewed(FAULT, "Why.", 2)]
-            return found + [o.Reviewed([], "Why.", 1)] * (card.reviewed == 0)
+            found = [
+                PASS,
+                o.Reviewed("rework", FAULT + blame, "Why.", 2),
+                o.Reviewed("rework", FAULT, "Why.", 2),
+            ]
+            return found + [o.Reviewed("pass", [], "Why.", 1)] * (card.reviewed == 0)
         if card.kind == Kind.WORKER:
             items = range(card.first_span, card.end_span)
         else:
@@ -127,9 +144,9 @@ class Board:
 
 
 @settings(max_examples=200)
-@given(st.randoms(use_true_random=True))
-def test_any_outcomes_and_answers_make_legal_moves_and_leave_no_card_stranded(random):
-    board = Board()
+@given(st.randoms(use_true_random=True), st.sampled_from([TEAM, STEERED, GATED]))
+def test_any_outcomes_and_answers_make_legal_moves_and_leave_no_card_stranded(random, team):
+    board = Board(team=team)
     for _ in range(80):
         waiting = [card for card in board.cards.values() if card.needs_human]
         if waiting and random.random() < 0.3:
@@ -149,9 +166,9 @@ def test_any_outcomes_and_answers_make_legal_moves_and_leave_no_card_stranded(ra
     assert State.WAITING_HUMAN in states or states <= set(ENDED)
 
 
-@given(st.randoms(use_true_random=True))
-def test_a_model_that_never_does_well_is_stopped_by_the_caps(random):
-    board, written = Board(), Counter()
+@given(st.randoms(use_true_random=True), st.sampled_from([TEAM, STEERED]))
+def test_a_model_that_never_does_well_is_stopped_by_the_caps(random, team):
+    board, written = Board(team=team), Counter()
     while board.ready:
         card = random.choice(board.ready)
         outcome = random.choice(board.outcomes(card)[1:] * 3 + SETBACKS[:2] + [None])
@@ -160,7 +177,7 @@ def test_a_model_that_never_does_well_is_stopped_by_the_caps(random):
         if isinstance(outcome, o.Split):  # The card becomes the merge of its parts.
             written[card.id] = 0
         board.turn(card.id, outcome)
-        assert max(written.values()) <= TEAM.limits.rounds
+        assert max(written.values()) <= team.limits.rounds + team.limits.replans * (team is STEERED)
 
 
 def test_a_card_reopened_with_its_dependency_waits_for_it():
@@ -201,7 +218,7 @@ def test_a_retry_also_redoes_a_merge_that_passed_without_the_failed_card():
 
 def test_approving_a_result_whose_points_stay_the_same_runs_nothing_again():
     board = Board(plan([], []))
-    board.turn(2, *[GOOD, o.Reviewed([Comment("reviewer", "Thin.")], "Why.", 2)] * 3)
+    board.turn(2, *[GOOD, o.Reviewed("rework", [Comment("reviewer", "Thin.")], "Why.", 2)] * 3)
     board.turn(3, GOOD, PASS)
     board.turn(4, GOOD, PASS)
     assert board.cards[2].needs_human

@@ -4,13 +4,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agency.flow.plans import InvalidPlan, Step, expand, merge_groups, pack, share_out, validate
+from agency.flow.plans import (
+    InvalidPlan,
+    Step,
+    coarsen,
+    expand,
+    merge_groups,
+    pack,
+    share_out,
+    validate,
+)
 
 SIZES = st.lists(st.integers(1, 300), min_size=1, max_size=120)
 
 
 def step(id, *needs, spans=range(1), goal="Read."):
-    return Step(id, goal, list(needs), spans)
+    return Step(id, goal, list(needs), spans, "worker")
 
 
 @st.composite
@@ -85,6 +94,26 @@ def test_packing_keeps_the_order_and_cuts_only_what_does_not_fit(sizes, room):
     assert [item for run in runs for item in run] == list(range(len(sizes)))
     assert all(len(run) == 1 or 0 < sum(sizes[item] for item in run) <= room for run in runs)
     assert len(runs) == 1 or sum(sizes) > room
+
+
+def test_slight_neighbours_and_repeated_steps_are_merged_down_to_the_least():
+    slight = [step(f"s{n}", spans=range(n, n + 1), goal=f"{n}.") for n in range(6)]
+    repeated = [step("a"), step("b", goal="READ."), step("c", goal="Count."), step("d", "c")]
+
+    assert [s.goal for s in coarsen(slight, [10] * 6, 30, 1)] == ["0. 1. 2.", "3. 4. 5."]
+    assert len(coarsen(slight, [10] * 6, 1000, 3)) == 3
+    assert [s.id for s in coarsen(repeated, [10], 0, 1)] == ["a", "c", "d"]
+
+
+@given(plans(), st.integers(0, 2000), st.integers(1, 8))
+def test_merging_steps_leaves_a_valid_plan_over_the_same_spans(plan, small, least):
+    steps, sizes = plan
+
+    merged = coarsen(steps, sizes, small, least)
+
+    validate(merged, 8)
+    assert len(merged) >= min(least, len(steps))
+    assert {n for each in merged for n in each.spans} == {n for each in steps for n in each.spans}
 
 
 def test_fifty_results_become_five_and_then_one():

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from agency.documents import Document, Span
-from agency.flow.notes import Point
+from agency.flow.notes import Note, Point
 from agency.jobs.markdown import plain, render
 from agency.jobs.results import Result
 from agency.store.inputs import Input
@@ -43,12 +43,10 @@ def note(tmp_path):
     def in_template(text):
         (template := tmp_path / "template.md").write_text(text)
         listed = Input(1, 0, "a.pdf", b"/a.pdf", "id", "needs_human", None)
-        sections = {
-            "points": [Point("points", "Second.", [1]), Point("points", "Both.", [0, 1])],
-            "assumptions": [Point("points", "Guess.", [0], doubt="Not there.")],
-        }
+        points = [Point("points", "Second.", [1]), Point("points", "Both.", [0, 1])]
+        written = Note([*points, Point("points", "Guess.", [0], doubt="Not there.")], "Why.")
         document = Document("Alpha. Beta.", [Span(0, 6, 1), Span(7, 12, 2)])
-        result = Result(listed, Totals(), None, None, ["Page 3 is a scan."], document, sections)
+        result = Result(listed, Totals(), None, None, ["Page 3 is a scan."], document, written)
         return render(load_team("digest", template), result)
 
     return in_template

@@ -1,9 +1,15 @@
+import json
+import re
 import shutil
+import tomllib
+from pathlib import Path
 
+import jsonschema_rs
 import pytest
 
 from agency.errors import AgencyError
-from agency.teams.load import BUILT_IN, load_team
+from agency.teams.files import BUILT_IN, built_in
+from agency.teams.load import load_team
 from agency.teams.team import Team
 
 
@@ -27,33 +33,72 @@ def test_an_unknown_team_lists_the_built_in_ones():
         load_team("digets")
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "told"),
-    [
-        ("rounds = 3", "rounds = ", r"team.toml.*line \d+"),
-        ("rounds = 3", "round = 3", "limits.round: no such key"),
-        ("rounds = 3", "rounds = 0", "limits.rounds"),
-        ("rounds = 3", "most_steps = 9", "limits.most_steps"),
+MISTAKES = {
+    "digest": [
+        ("rounds = 3", "rounds = ", "Check the quotes"),
+        ("rounds = 3", "round = 3", "limits.round: there is no key 'round'; write 'rounds'"),
+        ("rounds = 3", "rounds = 0", "limits.rounds: must be greater than 0"),
+        ("rounds = 3", "most_steps = 99", "limits.most_steps"),
         ("rounds = 3", "deadline_hours = inf", "limits.deadline_hours"),
-        ("least = 1", "least = 99", "least is more than most"),
-        ('kind = "worker"', 'kind = "wroker"', "roles.worker.kind.*'worker'"),
-        ('kind = "worker"', "", "roles.worker.kind: this key is missing"),
-        ('kind = "worker"', 'kind = "planner"', "exactly one"),
-        ("prompts/worker.md", "prompts/gone.md", "Cannot read .*gone.md"),
-        ('to = "worker"', 'to = "nobody"', "'action' messages from 'planner'"),
-        ('to = "author"', 'to = "worker"', "'review' messages from 'reviewer'"),
-        ('from = "worker"', 'from = "ghost"', "no role named 'ghost'"),
-        ('type = "plan"', 'type = "action"', "two routes"),
-        ("[roles.worker]", "[roles.user]", "cannot be named 'user'"),
+        ('kind = "worker"', 'kind = "wroker"', "write 'worker'"),
+        ('[roles.worker]\nkind = "worker"', "[roles.worker]", "kind: this key is missing"),
+        ("prompts/worker.md", "prompts/workr.md", "write 'prompts/worker.md'"),
+        ('to = "worker"', 'to = "nobody"', "use one of worker"),
+        ('to = "author"', 'to = "worker"', "use one of planner, author"),
+        ('from = "worker"', 'from = "workers"', "write 'worker'"),
+        ('type = "plan"', 'type = "done"', "sends only action and plan"),
+        ("[roles.worker]", "[roles.user]", "reserved"),
         ("[roles.worker]", '[roles."my worker"]', "no spaces"),
+        ('kind = "aggregator"', 'tools = ["search"]\nkind = "aggregator"', "only a worker"),
+        ('kind = "worker"', 'checks = ["gone"]\nkind = "worker"', "no installed check"),
+        ('kind = "worker"', 'tools = "search"\nkind = "worker"', "write a list"),
+        ('kind = "worker"', 'forbidden = { tool = [] }\nkind = "worker"', "write 'tools'"),
     ],
-)
-def test_a_mistake_in_the_team_file_is_named(folder, old, new, told):
-    file = folder / "team.toml"
-    file.write_text(file.read_text().replace(old, new))
+    "review": [
+        ('role = "logician"', 'role = "logican"', "write 'logician'"),
+        ('role = "logician"', 'role = "reviewer"', "a reviewer takes no step"),
+        ('id = "logic"', 'id = "facts"', "an earlier step has this id"),
+        ('"logic", "examples"]', '"logic", "report"]', "no earlier step 'report'"),
+        ('sections = ["edits"]', 'sections = ["edit"]', "write 'edits'"),
+        ('tools = ["search"]', 'tools = ["search"]\nforbidden.tools = ["s*"]', "forbidden list"),
+    ],
+}
 
-    with pytest.raises(AgencyError, match=told):
+
+@pytest.mark.parametrize(
+    ("team", "old", "new", "told"), [(team, *each) for team in MISTAKES for each in MISTAKES[team]]
+)
+def test_a_mistake_gets_its_file_its_line_and_its_fix(tmp_path, team, old, new, told):
+    file = shutil.copytree(BUILT_IN / team, tmp_path / "mine") / "team.toml"
+    text = file.read_text()
+    file.write_text(text.replace(old, new, 1))
+    line = text[: text.index(old)].count("\n") + 1
+
+    with pytest.raises(AgencyError) as refused:
+        load_team(str(file.parent))
+
+    first = str(refused.value).splitlines()[0]
+    assert first.startswith(str(file))
+    assert re.search(rf"line {line}\b", first)
+    assert told in first
+
+
+def test_a_reviewer_that_nothing_reaches_is_refused(folder):
+    file = folder / "team.toml"
+    file.write_text(re.sub(r'.*to = "reviewer".*', "", file.read_text()))
+
+    with pytest.raises(AgencyError, match=r"roles\.reviewer: no step or route reaches it"):
         load_team(str(folder))
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_the_published_schema_takes_each_built_in_team_and_no_unknown_key(name):
+    published = json.loads((Path(__file__).parents[3] / "docs/team.schema.json").read_bytes())
+    values = tomllib.loads((BUILT_IN / name / "team.toml").read_text("utf-8"))
+
+    assert published == Team.model_json_schema()
+    assert jsonschema_rs.is_valid(published, values)
+    assert not jsonschema_rs.is_valid(published, values | {"step": []})
 
 
 @pytest.mark.parametrize(
