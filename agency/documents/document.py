@@ -24,6 +24,8 @@ class Document:
     warnings: list[str] = field(default_factory=list)
     incomplete: bool = False
     """Content that probably holds text was left unread."""
+    unsure: list[int] = field(default_factory=list)
+    """Indexes of the spans that hold a word which OCR read with low confidence."""
 
     def quote(self, index: int) -> str:
         start, end, _ = self.spans[index]
@@ -54,7 +56,20 @@ class Unreadable(Exception):
     def no_text_layer(cls) -> Self:
         return cls(
             "no_text_layer",
-            "The file shows pictures or shapes but holds no text. Run OCR on it first.",
+            "The file holds pictures or shapes but no text. Save it as a PDF, which OCR can read.",
+        )
+
+    @classmethod
+    def unreadable_scan(cls) -> Self:
+        return cls(
+            "no_text_layer",
+            "OCR found no readable English or Chinese in the file. Scan it again, at 300 dpi.",
+        )
+
+    @classmethod
+    def crashed(cls, cause: str) -> Self:
+        return cls(
+            "reader_crashed", f"The reader crashed ({cause}). Save the file again, or as a PDF."
         )
 
     @classmethod
@@ -84,6 +99,8 @@ class Part(NamedTuple):
     """Whether `#` and underlines mark headings in it."""
     opens_section: bool = False
     """Whether its first line is a heading in any case."""
+    unsure: tuple[tuple[int, int], ...] = ()
+    """The start and end of each word that OCR doubts, in order. Such text needs no cleaning."""
 
 
 @dataclass

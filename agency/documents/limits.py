@@ -8,6 +8,9 @@ FILE_BYTES = 200 * MEGABYTE
 UNPACKED_BYTES = 1024 * MEGABYTE
 TEXT_CHARACTERS = 100_000_000
 PAGES = 10_000
+SCANNED_PAGES = 500
+PICTURE_PIXELS = 100_000_000
+PICTURE_SIDE = 32_000
 HTML_DEPTH = 2000
 MIME_DEPTH = 50
 JSON_DEPTH = 50
@@ -27,6 +30,28 @@ def check_pages(count: int) -> None:
             "too_many_pages",
             f"The file has {count:,} pages and the limit is {PAGES:,}. Split it into parts.",
         )
+
+
+def check_scanned_pages(count: int) -> None:
+    if count > SCANNED_PAGES:
+        raise Unreadable(
+            "too_many_pages",
+            f"More than {SCANNED_PAGES:,} pages need OCR, which is the limit. Split it into parts.",
+        )
+
+
+def too_many_pixels() -> Unreadable:
+    return Unreadable(
+        "too_large",
+        f"The picture is over the limit of {PICTURE_PIXELS:,} pixels, or {PICTURE_SIDE:,} a side. "
+        "Save it at a lower resolution.",
+    )
+
+
+def too_slow(seconds: float) -> Unreadable:
+    return Unreadable(
+        "reader_timeout", f"Reading took more than {seconds:g} seconds. Split the file into parts."
+    )
 
 
 def too_large(cause: str) -> Unreadable:

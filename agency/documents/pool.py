@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from agency.documents import limits
+from agency.documents import hangs, limits
 from agency.documents.decoding import plain_utf8
 from agency.documents.document import Document, Unreadable
 from agency.documents.formats.sniffing import format_of
@@ -52,7 +52,7 @@ class Readers:
         for _ in range(3):
             with suppress(BrokenExecutor):
                 return await self._read_in_child(name, content)
-        raise _crashed("its processes keep ending")
+        raise Unreadable.crashed("its processes keep ending")
 
     def close(self) -> None:
         with self._lock:
@@ -64,19 +64,16 @@ class Readers:
         from pebble import ProcessExpired
 
         pool = await asyncio.to_thread(self._running_pool)
-        reading = pool.submit(_read_or_refuse, self._seconds, self._read, name, content)
+        reading = pool.submit(_read_unless_hung, None, self._seconds, self._read, name, content)
         try:
             return await asyncio.wrap_future(reading)
-        except TimeoutError:
-            raise Unreadable(
-                "reader_timeout",
-                f"Reading took more than {self._seconds:g} seconds. Split the file into parts.",
-            ) from None
         except ProcessExpired as error:
+            if error.exitcode == -hangs.SIGNAL:
+                raise limits.too_slow(self._seconds) from None
             if error.exitcode == os.EX_TEMPFAIL:
                 megabytes = self._memory_bytes // limits.MEGABYTE
                 raise limits.too_large(f"Reading needs over {megabytes:,} MB of memory") from None
-            raise _crashed(f"exit status {error.exitcode}") from None
+            raise Unreadable.crashed(f"exit status {error.exitcode}") from None
 
     def _running_pool(self) -> "ProcessPool":
         from pebble import ProcessPool
@@ -117,13 +114,12 @@ def _read_or_refuse(read: Read, name: str, content: bytes) -> Document:
     except Unreadable:
         raise
     except Exception as error:
-        raise _crashed(repr(error)[:200]) from error
+        raise Unreadable.crashed(repr(error)[:200]) from error
 
 
-def _crashed(cause: str) -> Unreadable:
-    return Unreadable(
-        "reader_crashed", f"The reader crashed ({cause}). Save the file again, or as a PDF."
-    )
+def _read_unless_hung(seconds: float, read: Read, name: str, content: bytes) -> Document:
+    with hangs.limited(seconds):
+        return _read_or_refuse(read, name, content)
 
 
 def _start_watching(memory_bytes: int) -> None:

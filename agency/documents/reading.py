@@ -1,5 +1,7 @@
 """From a file's bytes to a document, in this process."""
 
+from bisect import bisect_right
+
 from agency.documents import limits
 from agency.documents.decoding import clean
 from agency.documents.document import Document, Extraction, Span, Unreadable
@@ -26,6 +28,7 @@ def _assemble(extraction: Extraction) -> Document:
     texts: list[str] = []
     spans: list[Span] = []
     headings: list[int] = []
+    unsure: list[int] = []
     title = clean(extraction.title or "").strip() or None
     offset = 0
     for part in extraction.parts:
@@ -39,6 +42,8 @@ def _assemble(extraction: Extraction) -> Document:
         for start, end in cut(text, found):
             if start in heading_starts:
                 headings.append(len(spans))
+            if _overlaps(part.unsure, start, end):
+                unsure.append(len(spans))
             spans.append(Span(offset + start, offset + end, part.page))
         texts.append(text)
         offset += len(text) + len(_BETWEEN_PARTS)
@@ -51,4 +56,10 @@ def _assemble(extraction: Extraction) -> Document:
         headings=headings,
         warnings=[clean(warning) for warning in dict.fromkeys(extraction.warnings)],
         incomplete=extraction.incomplete,
+        unsure=unsure,
     )
+
+
+def _overlaps(words: tuple[tuple[int, int], ...], start: int, end: int) -> bool:
+    first = bisect_right(words, start, key=lambda word: word[1])
+    return first < len(words) and words[first][0] < end

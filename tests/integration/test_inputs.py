@@ -3,6 +3,7 @@ import os
 from fpdf import FPDF
 
 from tests.support.reading import ROOF, assert_cited, note
+from tests.support.scans import picture, saved
 
 
 def pdf(*pages, password=None):
@@ -47,6 +48,16 @@ def test_each_bad_file_fails_alone_with_its_cause(user):
     assert "(p. 2)" in note(ran, "sub/a.pdf")
     assert_cited(user, results[7])
     assert_cited(user, results[8])
+
+
+def test_a_scans_quotes_are_what_read_prints(user):
+    user.write("in/scan.png", saved(picture(ROOF)))
+
+    [result] = user.run("in").results
+
+    assert result["status"] == "done"
+    assert result["citations"][0]["quote"] == ROOF
+    assert_cited(user, result)
 
 
 def test_read_gives_the_cause_for_a_file_that_it_cannot_read(user):

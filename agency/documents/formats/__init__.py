@@ -30,6 +30,10 @@ def extract(name: str, content: bytes, depth: int = 0) -> Extraction:
             from agency.documents.formats.pdf import read_pdf
 
             return read_pdf(content, extract_attached)
+        case "image":
+            from agency.documents.formats.images import read_image
+
+            return read_image(content)
         case "zip":
             from agency.documents.formats.office import read_office
 

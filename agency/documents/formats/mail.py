@@ -95,8 +95,12 @@ def _add_leaf(mail: Extraction, part: Message, extract: Extract) -> None:
         return
     if kind.startswith("image/"):
         shown = part["Content-ID"] or part.get_content_disposition() == "inline"
-        mail.warnings.append(f"picture {name or kind} was not read")
-        mail.incomplete |= not shown or len(content) > LARGEST_LOGO_BYTES
+        logo = bool(shown) and len(content) <= LARGEST_LOGO_BYTES
+        if logo or format_of(name, content) != "image":
+            mail.warnings.append(f"picture {name or kind} was not read")
+            mail.incomplete |= not logo
+        else:
+            attach(mail, name or kind, content, extract)
     elif name or not kind.startswith(("text/", "multipart/")):
         if kind.startswith("text/") and format_of(name, content) in ("text", "csv", "html"):
             with suppress(Unreadable):  # Attaching it names the cause.

@@ -5,6 +5,7 @@ import re
 import threading
 from collections import Counter
 from contextlib import closing
+from typing import NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
@@ -20,8 +21,10 @@ _LINE_END_HYPHEN = "\ufffe"
 _SPLIT_WORD = re.compile(rf"\b(\w+){_LINE_END_HYPHEN}(?=(\w+))")
 _PAGE_NUMBER = re.compile(r"(?:[\W\d]|page|of|[第页頁共]){0,30}", re.I)
 _UNMAPPED_GLYPH = re.compile("[\x00-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
-_STAMP_CHARACTERS = 80
-"""A scanned page may carry this much real text: a page number, or the scanner's name."""
+_STAMP_CHARACTERS = 200
+"""A scanned page may carry this much real text: a page number, or a registry's stamp."""
+_CAPTION_CHARACTERS = 80
+"""With less real text than this, a picture that OCR cannot read is probably the page's content."""
 _LOGO_SHARE = 0.15
 _SCAN_SHARE = 0.5
 _OUTLINED_TEXT_SEGMENTS = 1000
@@ -44,25 +47,40 @@ def read_pdf(content: bytes, extract: Extract) -> Extraction:
     return extraction
 
 
+class _Page(NamedTuple):
+    number: int
+    words: str
+    """Its real text, if that can be read."""
+    text: str
+    """The same, with its comments and fields."""
+    needs_ocr: bool
+
+
 def _read_pages(pdf: pdfium.PdfDocument) -> Extraction:
+    pages = [_survey(pdf, number) for number in range(1, len(pdf) + 1)]
+    limits.check_scanned_pages(sum(page.needs_ocr for page in pages))
     extraction = Extraction(may_open_with_title=False)
     unread, stamped = [], []
-    for number in range(1, len(pdf) + 1):
-        with closing(pdf[number - 1]) as page:
-            text = _text(page)
-            garbled = len(_UNMAPPED_GLYPH.findall(text)) > len(text) / 3
-            if garbled or (_PAGE_NUMBER.fullmatch(text) and _picture_share(page) > _SCAN_SHARE):
+    for number, words, text, needs_ocr in pages:
+        if needs_ocr:
+            from agency.documents.formats.pdf_scans import read_page
+
+            with closing(pdf[number - 1]) as page:
+                scanned, blank = read_page(page, number, words)
+            if scanned:
+                extraction.parts.append(scanned)
+                continue
+            if not blank and _PAGE_NUMBER.fullmatch(words):
                 unread.append(number)
-            elif text:
-                extraction.parts.append(Part(text, number, markup=False))
-                if len(text) < _STAMP_CHARACTERS and _picture_share(page) > _SCAN_SHARE:
-                    stamped.append(number)
-            elif _picture_share(page) > _LOGO_SHARE or _has_outlined_text(page):
-                unread.append(number)
-    if unread and not extraction.parts:
-        raise Unreadable.no_text_layer()
+                text = "" if text == words else text
+            elif not blank and len(words) < _CAPTION_CHARACTERS:
+                stamped.append(number)
+        if text:
+            extraction.parts.append(Part(text, number, markup=False))
+    if not extraction.parts and any(page.needs_ocr for page in pages):
+        raise Unreadable.unreadable_scan()
     if unread:
-        extraction.left_unread(f"{numbered('page', unread)} no text layer")
+        extraction.left_unread(f"{numbered('page', unread)} no readable text")
     if stamped:
         extraction.warnings.append(f"{numbered('page', stamped)} a picture and almost no text")
         only_the_cover = stamped == [1] and len(extraction.parts) > 2
@@ -73,13 +91,26 @@ def _read_pages(pdf: pdfium.PdfDocument) -> Extraction:
     return extraction
 
 
-def _text(page: pdfium.PdfPage) -> str:
+def _survey(pdf: pdfium.PdfDocument, number: int) -> _Page:
+    with closing(pdf[number - 1]) as page:
+        words = _words(page)
+        if len(_UNMAPPED_GLYPH.findall(words)) > len(words) / 3:
+            words, needs_ocr = "", True
+        elif _PAGE_NUMBER.fullmatch(words):
+            needs_ocr = _picture_share(page) > _LOGO_SHARE or _has_outlined_text(page)
+        else:
+            needs_ocr = len(words) < _STAMP_CHARACTERS and _picture_share(page) > _SCAN_SHARE
+        return _Page(number, words, "\n\n".join([words, *annotations(page)]).strip(), needs_ocr)
+
+
+def _words(page: pdfium.PdfPage) -> str:
     characters = page.get_textpage()
     # PDFium orders words as the page is shown, which scrambles text that lies on its side.
-    if (upright := _upright_rotation(characters)) != page.get_rotation():
+    if (upright := _upright_rotation(characters)) != (shown := page.get_rotation()):
         page.set_rotation(upright)
         characters = page.get_textpage()
-    return "\n\n".join([_join_split_words(characters.get_text_range()), *annotations(page)]).strip()
+        page.set_rotation(shown)
+    return _join_split_words(characters.get_text_range()).strip()
 
 
 def _upright_rotation(characters: pdfium.PdfTextPage) -> int:

@@ -5,9 +5,14 @@ from typing import Literal
 
 from agency.documents.decoding import plain_utf8
 
-Format = Literal["text", "csv", "html", "mail", "pdf", "zip", "msg", "locked", "damaged", "other"]
+Format = Literal[
+    "text", "csv", "html", "mail", "pdf", "image", "zip", "msg", "locked", "damaged", "other"
+]
 
 _SIGNATURES: dict[bytes, Format] = {b"%PDF-": "pdf", b"PK\x03\x04": "zip", b"{\\rtf": "other"}
+_IMAGE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{12}[\x0c-\x7c]\0\0\0", re.S
+)
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 # In order, since a message holds the streams of its attachments too.
 _STREAMS: dict[str, Format] = {
@@ -31,6 +36,8 @@ def format_of(name: str, content: bytes) -> Format:
     for signature, signed in _SIGNATURES.items():
         if content.startswith(signature):
             return signed
+    if _IMAGE.match(content):
+        return "image"
     if content.startswith(_COMPOUND_FILE):
         held = (kind for stream, kind in _STREAMS.items() if stream.encode("utf-16-le") in content)
         return next(held, "damaged")

@@ -4,17 +4,15 @@ from PIL import Image
 
 from agency.documents import Unreadable, limits, read_document
 
-PICTURE_WIDTHS = {"scan": 200, "logo": 20}
-
 
 def pdf(*pages):
     file = FPDF()
     file.set_font("helvetica")
     for page in pages:
         file.add_page()
-        if page in PICTURE_WIDTHS:
-            file.image(Image.new("L", (20, 28)), 0, 0, PICTURE_WIDTHS[page])
-        for number, line in enumerate([] if page in PICTURE_WIDTHS else page.splitlines()):
+        if page == "logo":
+            file.image(Image.new("L", (20, 28)), 0, 0, 20)
+        for number, line in enumerate([] if page == "logo" else page.splitlines()):
             file.text(10, 10 + 8 * number, line)
     return file
 
@@ -28,25 +26,6 @@ def test_spans_keep_their_pages_and_running_heads():
     assert [span.page for span in document.spans] == [1, 4]
     assert [document.quote(0), document.quote(1)] == ["Head\nFirst", "Head\nLast"]
     assert (document.warnings, document.incomplete) == ([], False)
-
-
-def test_scanned_pages_are_named():
-    document = read(pdf("Text", "scan", "scan"))
-    assert document.warnings == ["pages 2 and 3 have no text layer"]
-    assert document.incomplete
-
-
-def test_a_scanners_stamp_is_no_text_layer():
-    file = pdf("scan")
-    file.text(10, 290, "Scanned with a phone")
-    assert read(file).incomplete
-
-
-def test_a_scan_with_only_a_page_number_is_unread():
-    file = pdf("Text", "Text", "scan")
-    file.text(100, 290, "Page 3 of 3")
-    document = read(file)
-    assert (document.warnings, document.incomplete) == (["page 3 has no text layer"], True)
 
 
 def test_a_password_that_only_limits_copying_is_no_bar():
@@ -114,7 +93,6 @@ def test_refusals(monkeypatch):
     locked.set_encryption("owner", "user")
     files = {
         "password_protected": locked,
-        "no_text_layer": pdf("scan"),
         "empty": pdf(""),
         "too_many_pages": pdf("a", "b", "c"),
     }

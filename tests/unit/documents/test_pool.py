@@ -59,6 +59,16 @@ def test_a_bad_file_fails_alone(name, code):
     assert (failure.code, others) == (code, [1, 2, 3])
 
 
+def test_only_time_without_progress_counts_as_a_hang():
+    excused = "__import__('agency.documents.hangs').documents.hangs.excused()"
+    slow = f"{excused}(__import__('time').sleep)(1)"
+    with closing(Readers(seconds=0.5, read=RunsTheName())) as readers:
+        assert asyncio.run(readers.read(f"{slow} or 7", PAGE)) == 7
+        with pytest.raises(Unreadable) as caught:
+            asyncio.run(readers.read(f"{slow} or {HANG}", PAGE))
+    assert caught.value.code == "reader_timeout"
+
+
 def test_reading_goes_on_after_idle_children_are_killed():
     with closing(Readers()) as readers:
         asyncio.run(readers.read("a.html", PAGE))
