@@ -12,11 +12,13 @@ from agency.errors import AgencyError
 from agency.flow import answers
 from agency.flow.cards import Card
 from agency.flow.notes import Cite, Passage, Point, in_order
+from agency.jobs import field_editing
 from agency.jobs.system import System
 from agency.models.text import storable
 from agency.roles.edits import extent
 from agency.roles.sections import OLD
 from agency.store import cards, documents, history, jobs
+from agency.teams.field_tree import field_tree
 from agency.teams.parts import Section
 from agency.teams.team import Team
 
@@ -54,6 +56,13 @@ class Desk:
     def sections(self) -> dict[str, Section]:
         return self.team.sections_of(self.card.role) or self.team.sections
 
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """Of the card's fields, if it holds fields. A join holds those of its step's role."""
+        roles = [self.card.role, *(s.role for s in self.team.steps if s.id == self.card.step)]
+        own = [self.team.roles[name] for name in roles if name in self.team.roles]
+        return own[0].output if own else self.team.output
+
 
 def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]:
     """The card's result in the form that `edited` reads, and the spans that go with it."""
@@ -64,6 +73,10 @@ def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]
     if desk.document and not (card.needs and shown):
         shown.update(range(card.first_span + 1, card.end_span + 1))
         shown.update(range(len(desk.document.spans) + 1, len(desk.cites) + 1))
+    if desk.schema:  # A value that is missing may stand anywhere in the card's text.
+        shown.update(range(card.first_span + 1, card.end_span + 1))
+        quotes = {number: desk.quote(number) for number in sorted(shown)}
+        return field_editing.draft(desk, field_tree(desk.schema), points), quotes
     form: dict[str, list[Any]] = {name: [] for name in desk.sections}
     for p in points:
         form.setdefault(p.section, []).append(
@@ -76,6 +89,9 @@ def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]
 def edited(system: System, card_id: int, content: bytes) -> answers.Edit:
     desk = system.do(_desk, card_id)
     try:
+        if desk.schema:
+            root = field_tree(desk.schema)
+            return answers.Edit(field_editing.edited(desk, root, json.loads(content)))
         form = TypeAdapter(dict[str, list[_Edited]]).validate_python(json.loads(content))
     except ValidationError as error:
         problem = error.errors()[0]

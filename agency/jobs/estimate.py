@@ -15,9 +15,11 @@ from agency.jobs.submit import content_of
 from agency.models.model import Usage
 from agency.models.tokens import estimate_tokens
 from agency.roles.cast import Cast
+from agency.roles.fields.asking import fields_form
 from agency.roles.source import Source
 from agency.store.jobs import Setup
 from agency.store.overview import MOST_POINTS
+from agency.teams.field_tree import Sort, field_tree
 from agency.teams.parts import Kind, Step
 from agency.teams.team import JOIN
 
@@ -29,6 +31,8 @@ STEP_TOKENS = 40
 VERDICT_TOKENS = 40
 CARD_TOKENS = 50
 TOOL_TOKENS = 1000
+VALUE_TOKENS = 16
+USUAL_ITEMS = 3
 USUAL_SPAN_TOKENS = 80
 
 Call = tuple[str, int, int]
@@ -91,6 +95,10 @@ class _Work:
             role = self._team.role(step.role)
             if role.kind == Kind.PLANNER:
                 yield from self._planned(step.role)
+            elif role.kind == Kind.WORKER and role.output and self._follows_fields(step):
+                # Most documents lack some field, and a second search mostly finds nothing.
+                for size in self._pieces(step.role):
+                    yield step.role, size + self._form(step.role) // 2, VERDICT_TOKENS
             elif role.kind == Kind.WORKER:
                 yield from self._read(step.role, 1, self._team.merger_of(step.role))
             elif step.role != JOIN:
@@ -117,6 +125,12 @@ class _Work:
                 yield worker, size + found, self._reply(worker)
             yield from self._reviewed(worker, size + 2 * found)
         results, note = len(pieces), self._reply(worker)
+        if schema := self._team.role(merger).output:  # Code merges all but summaries.
+            leaves = field_tree(schema).leaves()
+            summaries = sum(leaf.sort == Sort.SUMMARY for _, leaf in leaves) * POINT_TOKENS
+            if results > 1 and summaries:
+                yield from self._reviewed(merger, results * summaries, summaries)
+            return
         while results > 1 and merger != JOIN:
             room = self._cast.room_of(merger).first_draft
             merges = ceil(results / max(2, min(self._team.limits.fan_in, room // note)))
@@ -124,9 +138,9 @@ class _Work:
                 yield from self._reviewed(merger, note * results // merges)
             results = merges
 
-    def _reviewed(self, role: str, material: int) -> Iterator[Call]:
-        note = self._reply(role)
-        yield role, material, note
+    def _reviewed(self, role: str, material: int, reply: int = 0) -> Iterator[Call]:
+        note = reply or self._reply(role)
+        yield role, material + self._form(role), note
         span = fmean(self._sizes or [USUAL_SPAN_TOKENS])
         cited = min(sum(self._sizes) or material, round(note / POINT_TOKENS * SPANS_A_POINT * span))
         while reviewer := self._team.reviewer_of(role):
@@ -136,7 +150,24 @@ class _Work:
         runs = plans.pack(range(len(self._sizes)), self._sizes, self._cast.card_room(worker))
         return [sum(self._sizes[run.start : run.stop]) for run in runs]
 
+    def _follows_fields(self, step: Step) -> bool:
+        earlier = (each for each in self._team.steps if each.id in step.needs)
+        return any(self._team.role(each.role).output for each in earlier)
+
+    def _form(self, name: str) -> int:
+        """The list of fields, which is not among the role's instructions."""
+        role = self._team.role(name)
+        form = role.output and fields_form(role, field_tree(role.output).fields)
+        return estimate_tokens(form.text) if form else 0
+
     def _reply(self, role: str) -> int:
+        if schema := self._team.role(role).output:
+            return VERDICT_TOKENS + sum(
+                (POINT_TOKENS if leaf.sort == Sort.SUMMARY else VALUE_TOKENS)
+                * (USUAL_ITEMS if field.item else 1)
+                for field in field_tree(schema).fields.values()
+                for _, leaf in field.leaves()
+            )
         sections = self._team.sections_of(role).values()
         points = sum((section.least + section.most) / 2 for section in sections)
         return round(max(points, 1) * POINT_TOKENS)

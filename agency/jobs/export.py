@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from pathlib import Path
@@ -11,16 +11,17 @@ from pathlib import Path
 import orjson
 
 from agency.errors import AgencyError
-from agency.jobs import markdown, overview, results
+from agency.jobs import markdown, overview, results, spreadsheet
 from agency.jobs.results import Result, tool_file
 from agency.jobs.system import System
 from agency.store import inputs, jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
+from agency.teams.field_tree import field_tree
 
 LISTING = "results.jsonl"
 OVERVIEW = "_overview"
-_WHOLE_JOB = (LISTING, f"{OVERVIEW}.md", f"{OVERVIEW}.json")
+_WHOLE_JOB = (LISTING, f"{OVERVIEW}.md", f"{OVERVIEW}.json", *spreadsheet.NAMES)
 PAGE = 100
 LONGEST_NAME = 240
 COMMIT_LAG = timedelta(seconds=1)
@@ -94,22 +95,35 @@ class Export:
 
     def everything(self) -> None:
         team, out = self._job.setup.team, self.folders.out
-        draft = out / f".results.{os.getpid()}.tmp"
+        names = [LISTING, *(spreadsheet.NAMES if team.output else ())]
+        drafts = [out / f".{name}.{os.getpid()}.tmp" for name in names]
         with _explained():
             out.mkdir(parents=True, exist_ok=True)
             try:
-                with draft.open("wb") as lines:
-                    for listed in self._pages():
-                        for result in self._write_notes(listed):
-                            lines.write(orjson.dumps(result.as_json(team, out)) + b"\n")
-                draft.replace(out / LISTING)
+                self._write_listings(*drafts)
+                for draft, name in zip(drafts, names, strict=True):
+                    draft.replace(out / name)
             finally:
-                draft.unlink(missing_ok=True)
+                for draft in drafts:
+                    draft.unlink(missing_ok=True)
             self.overview = self._system.do(overview.load, self._job)
             if self.overview:
                 self._write_note(self.overview, out / f"{OVERVIEW}.md")
                 listing = orjson.dumps(self.overview.as_json(team, out))
                 (out / f"{OVERVIEW}.json").write_bytes(listing + b"\n")
+
+    def _write_listings(self, listing: Path, *tables: Path) -> None:
+        team, out = self._job.setup.team, self.folders.out
+        with listing.open("wb") as lines, ExitStack() as stack:
+            add_row = None
+            if team.output:
+                sheets = spreadsheet.spreadsheets(field_tree(team.output), tables)
+                add_row = stack.enter_context(sheets)
+            for listed in self._pages():
+                for result in self._write_notes(listed):
+                    lines.write(orjson.dumps(result.as_json(team, out)) + b"\n")
+                    if add_row:
+                        add_row(result)
 
     def _pages(self) -> Iterator[list[Input]]:
         after = -1

@@ -11,11 +11,13 @@ from sqlalchemy import Connection
 from agency.documents import Document
 from agency.flow.cards import Card, State
 from agency.flow.notes import FROM_A_TOOL, Cite, Note, Passage, Point
+from agency.jobs.extracted import Extracted
 from agency.jobs.revision import Revision, location, revise
 from agency.store import cards, documents, ledger, library
 from agency.store.inputs import Input
 from agency.store.jobs import Job
 from agency.store.ledger import Totals
+from agency.teams.field_tree import field_tree
 from agency.teams.team import Team
 
 ASSUMPTIONS = "assumptions"
@@ -34,6 +36,7 @@ class Result:
     note: Note | None = None
     title: str = ""
     revision: Revision | None = None
+    extracted: Extracted | None = None
     tool_results: dict[str, str] = field(default_factory=dict)
     """By source, the whole text of those that are cited."""
 
@@ -55,25 +58,29 @@ class Result:
         return Passage(self.input.name, *self.document.spans[cite], self.document.quote(cite))
 
     def as_json(self, team: Team, out: Path) -> dict[str, Any]:
-        sections = self.sections(team)
-        output = {name: list(map(self._item, points)) for name, points in sections.items()}
-        revised = self.revision._asdict() if self.revision else {}
+        output, cited = self._output(team)
+        fields = self.extracted.statuses() if self.extracted else None
         return {
             "input": self.input.name,
             "status": self.status,
-            "output": {"title": self.title, **output, **revised} if self.note else None,
+            "output": output if self.note else None,
             "warnings": self.warnings,
             "error": self.error,
             "rounds": self.totals.rounds,
             "tokens": self.totals.tokens,
-            "citations": [
-                citation
-                for name, points in sections.items()
-                for index, point in enumerate(points)
-                for citation in self.citations(f"/{name}/{index}", point, out)
-            ],
+            "citations": [each for at, point in cited for each in self.citations(at, point, out)],
             "card": self.card,
-        }
+        } | ({"fields": fields} if team.output else {})
+
+    def _output(self, team: Team) -> tuple[dict[str, Any], list[tuple[str, Point]]]:
+        """With the points in it, by JSON Pointer."""
+        if self.extracted:
+            return self.extracted.output, self.extracted.delivered()
+        sections = self.sections(team)
+        output = {name: list(map(self._item, points)) for name, points in sections.items()}
+        revised = self.revision._asdict() if self.revision else {}
+        cited = [(f"/{name}/{n}", p) for name in sections for n, p in enumerate(sections[name])]
+        return {"title": self.title, **output, **revised}, cited
 
     def citations(self, at: str, point: Point, out: Path) -> Iterator[dict[str, Any]]:
         for passage in map(self.passage, point.spans):
@@ -144,6 +151,9 @@ def _fill_in(result: Result, team: Team, own: list[Card]) -> None:
             revise(team, listed.name, document, final.result),
         )
         result.warnings += final.result.gaps
+        if team.output:
+            result.extracted = Extracted(field_tree(team.output), final.result)
+            result.warnings += result.extracted.warnings
         result.tool_results = _cited_tool_results(final.result, own)
         untitled = listed.name if team.works_on == "goal" else PurePath(listed.name).name
         result.title = (team.works_on == "documents" and document.title) or untitled

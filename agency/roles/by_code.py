@@ -8,6 +8,7 @@ from agency.flow.notes import Note, Point
 from agency.flow.outcomes import Failed, Forwarded, Outcome, Planned, Wrote
 from agency.flow.plans import Piece
 from agency.roles.brief import Brief
+from agency.roles.fields.joining import without_a_model
 from agency.teams.team import DRAFT, JOIN, OPENER
 
 DRAFT_POINTS = 3
@@ -44,6 +45,14 @@ def join(brief: Brief) -> Forwarded | Failed:
     return Forwarded(Note(points, next(iter(results.values())).why, gaps=list(dict.fromkeys(gaps))))
 
 
+def _join_alone(brief: Brief) -> Forwarded | Failed:
+    """No model follows, so code makes one record of the parts' fields."""
+    joined = join(brief)
+    if isinstance(joined, Failed):
+        return joined
+    return Forwarded(without_a_model(brief.cast.team, joined.note))
+
+
 def _gap(brief: Brief, need: Card) -> str:
     if need.end_span <= need.first_span:
         return f"Step {need.step} is missing ({need.name}): {need.reason}"
@@ -65,4 +74,4 @@ def draft(brief: Brief) -> Wrote:
     return Wrote(Note(points, "Code copied them from the text."), [])
 
 
-TURNS: dict[str, Callable[[Brief], Outcome]] = {OPENER: lay_out, JOIN: join, DRAFT: draft}
+TURNS: dict[str, Callable[[Brief], Outcome]] = {OPENER: lay_out, JOIN: _join_alone, DRAFT: draft}

@@ -8,18 +8,21 @@ from agency.models.replies import BadReply
 from agency.models.request import Request
 from agency.roles import aggregator, by_code, planner, reviewer, worker
 from agency.roles.brief import Ask, Brief, RoleKind, one_line
+from agency.roles.fields import aggregator as field_aggregator
+from agency.roles.fields import worker as field_worker
 from agency.teams import plugins
 from agency.teams.parts import Kind, Role
 from agency.teams.team import CODE_ROLES
 
 _BUILT_IN = {k.queue: k for k in (planner.KIND, worker.KIND, reviewer.KIND, aggregator.KIND)}
+_WITH_A_SCHEMA = {k.queue: k for k in (field_worker.KIND, field_aggregator.KIND)}
 
 
 def kind_of(role: Role) -> RoleKind:
     if role.plugin:
         added: RoleKind = plugins.plugin(plugins.KINDS, role.plugin)
         return added
-    return _BUILT_IN[role.kind]
+    return (_WITH_A_SCHEMA if role.output else _BUILT_IN)[role.kind]
 
 
 def prepare(brief: Brief) -> Ask | Outcome:
@@ -40,7 +43,7 @@ def conclude(
     card, outcome = brief.card, ask.conclude(reply)
     if isinstance(outcome, Malformed):
         return outcome, []
-    if isinstance(outcome, Wrote) and card.kind == Kind.WORKER:
+    if isinstance(outcome, Wrote) and card.kind == Kind.WORKER and not brief.role.output:
         outcome = _wary_of_scans(brief, outcome)
 
     shared, private = ([one_line(reply.get(key, ""))] for key in ("card_note", "private_note"))

@@ -8,6 +8,7 @@ from agency.flow.outcomes import Malformed, Outcome, Reviewed
 from agency.models.tokens import estimate_tokens
 from agency.roles import sections
 from agency.roles.brief import Ask, Brief, RoleKind, one_line, why
+from agency.roles.fields import record, verdicts
 from agency.roles.forms import NUMBER, TEXT, Form, a_choice, a_list, an_object, form
 from agency.roles.source import numbered
 from agency.roles.tool_use import calls_made
@@ -43,6 +44,8 @@ def prepare(brief: Brief) -> Ask | Outcome:
     card = brief.card
     assert card.result
     waiting = [(index, p) for index, p in card.result.confirmed() if index >= card.reviewed]
+    waiting = [(index, point) for index, point in waiting if not record.is_carried(point)]
+    has_fields = bool(brief.cast.team.role(card.role).output)
     taken = _fitting(brief, waiting)
     upto = waiting[len(taken)][0] if len(taken) < len(waiting) else len(card.result.points)
     spans = in_order(span for _, point in taken for span in point.spans)
@@ -53,7 +56,9 @@ def prepare(brief: Brief) -> Ask | Outcome:
         + _shown(brief, point)
         for number, (_, point) in enumerate(taken, 1)
     ]
-    if len(taken) < len(card.result.confirmed()):
+    if has_fields:
+        coverage = verdicts.QUESTION
+    elif len(taken) < len(card.result.confirmed()):
         coverage = "These are only some of the points, so do not judge what is missing."
     else:
         coverage = _uncited_sections(brief, own)
@@ -78,7 +83,7 @@ def prepare(brief: Brief) -> Ask | Outcome:
             "\n".join(["Work under review:", *(points or ["Nothing was found."])]),
             "\n".join(["Tools that were run:", *calls_made(card.runs)]) * bool(card.runs),
             coverage,
-            f"{brief.assignment()}\nThe work should be in {brief.language}.",
+            brief.assignment() + f"\nThe work should be in {brief.language}." * (not has_fields),
             brief.correction(),
         ],
         conclude,
@@ -86,7 +91,8 @@ def prepare(brief: Brief) -> Ask | Outcome:
 
 
 def _shown(brief: Brief, point: Point) -> str:
-    return sections.line(point)
+    schema = brief.cast.team.role(brief.card.role).output
+    return verdicts.for_review(schema, point) if schema else sections.line(point)
 
 
 def _fitting(brief: Brief, points: list[tuple[int, Point]]) -> list[tuple[int, Point]]:

@@ -1,6 +1,7 @@
 """A template's sections as parts of a reply."""
 
 from agency.flow.notes import Point
+from agency.roles.fields import record
 from agency.roles.forms import NUMBER, TEXT, Schema, a_choice, a_list, an_object
 from agency.teams.parts import Section
 from agency.teams.team import Team
@@ -36,6 +37,8 @@ def guide(team: Team, role: str) -> list[str]:
 
 def line(point: Point) -> str:
     """A point with its details, as another role reads it."""
+    if record.is_value(point):
+        return record.line(point)
     details = "; ".join(f"{key}: {value}" for key, value in (point.details or {}).items())
     return f"{point.text} ({details})" if details else point.text
 

@@ -66,7 +66,8 @@ class Field:
         """The fields on the way down to the one at a JSON Pointer. Raises KeyError."""
         found = [self]
         for step in steps(pointer):
-            found.append(found[-1].item or found[-1].fields[step])
+            item = found[-1].item
+            found.append(item if item and step.isdecimal() else found[-1].fields[step])
         return found[1:]
 
     def at(self, pointer: str) -> "Field":

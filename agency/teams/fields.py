@@ -12,16 +12,12 @@ from agency.teams.field_schema import SUMMARY, Schema, plain_schema
 MOST_BYTES = 1_000_000
 
 _TYPES: dict[str, Schema] = {
-    name: schema
-    for names, schema in {
-        "text string str": {"type": "string"},
-        "number float": {"type": "number"},
-        "integer int": {"type": "integer"},
-        "date": {"type": "string", "format": "date"},
-        "boolean bool": {"type": "boolean"},
-        "summary": {"type": "string", SUMMARY: True},
-    }.items()
-    for name in names.split()
+    **{name: {"type": "string"} for name in ("text", "string", "str")},
+    **{name: {"type": "number"} for name in ("number", "float")},
+    **{name: {"type": "integer"} for name in ("integer", "int")},
+    **{name: {"type": "boolean"} for name in ("boolean", "bool")},
+    "date": {"type": "string", "format": "date"},
+    "summary": {"type": "string", SUMMARY: True},
 }
 _LIST = re.compile(r"list(?:\[(.+)\])?", re.IGNORECASE)
 _FORM = (

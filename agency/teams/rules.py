@@ -49,6 +49,9 @@ def _roles(team: Team) -> Iterator[Mistake]:
                 yield Mistake((*here, "sections"), unknown("section", section, team.sections))
         if role.kind in _AUTHORS and not (role.sections or role.output or role.plugin):
             yield Mistake(here, "it has nothing to write; add a template.md, or give it a schema")
+        if role.output and not role.plugin and team.may_use_tools(name):
+            fix = "a role with a schema has no tools; give them to a worker whose step it needs"
+            yield Mistake((*here, "schema"), f"{fix}, and make this role an aggregator")
         if role.merged_by not in (None, JOIN, *aggregators):
             fix = unknown("aggregator", str(role.merged_by), [*aggregators, JOIN])
             yield Mistake((*here, "merged_by"), fix)

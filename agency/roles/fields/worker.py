@@ -1,0 +1,102 @@
+"""The worker with a schema: read a card's spans, and give each field a cited value or null."""
+
+from dataclasses import replace
+from typing import Any
+
+from agency.flow import plans
+from agency.flow.cards import State
+from agency.flow.notes import Point
+from agency.flow.outcomes import Failed, Forwarded, Outcome, Split
+from agency.models.salvage import CUT_OFF
+from agency.models.tokens import estimate_tokens
+from agency.roles import by_code
+from agency.roles.background import earlier_results
+from agency.roles.brief import Ask, Brief, RoleKind, why
+from agency.roles.fields import filling, joining, record, verdicts
+from agency.roles.fields.asking import fields_form
+from agency.roles.fields.reading import Reading
+from agency.roles.worker import not_yet
+from agency.teams.field_tree import Field, Sort, field_tree
+from agency.teams.parts import USER, Kind
+
+LEAST_ROOM = 200
+CUT_OFF_REPLIES = 2
+
+
+def prepare(brief: Brief) -> Ask | Outcome:
+    card, source, spans = brief.card, brief.source, brief.spans
+    root = field_tree(brief.role.output or {})
+    known, gaps, objections = _known(brief, root)
+    wanted = filling.still_null(root, known) if known else filling.everything(root)
+    if not wanted:
+        whole = verdicts.note(root, known, "Every field already has a value.")
+        return Forwarded(replace(whole, gaps=gaps, objections=objections + whole.objections))
+
+    form = fields_form(brief.role, filling.named(wanted))
+    room = brief.cast.room(card).less(form.tokens)
+    if room.prompt < LEAST_ROOM:
+        return no_room()
+    rework = verdicts.rework(brief, spans)
+    free = room.prompt - source.size(spans) - estimate_tokens(rework)
+    if first := not_yet(brief, room.first_draft, free) or _halved(brief, wanted, room.reply):
+        return first
+    earlier = (point for need in brief.needs if need.result for point in need.result.points)
+    has_background = not all(record.belongs(root, point) for point in earlier)
+
+    def conclude(reply: dict[str, Any]) -> Outcome:
+        found = filling.points_of(root, wanted, reply, Reading(source, spans))
+        note = verdicts.note(root, known + found, why(reply), spans == brief.whole_text)
+        note = replace(note, gaps=gaps, objections=objections + note.objections)
+        return verdicts.outcome(brief, note)
+
+    has_summary = any(leaf.sort == Sort.SUMMARY for f in wanted.values() for _, leaf in f.leaves())
+    return Ask(
+        [
+            "Text:",
+            list(spans),
+            earlier_results(brief, free) if has_background else "",
+            brief.assignment() + f"\nWrite summaries in {brief.language}." * has_summary,
+            rework,
+            brief.correction(),
+        ],
+        conclude,
+        form,
+    )
+
+
+def no_room() -> Failed:
+    return Failed(
+        "context_too_small",
+        "The fields leave no room for the text in the model's context. Ask for fewer fields, "
+        "shorten their descriptions, or use a model with a larger context.",
+    )
+
+
+def _known(brief: Brief, root: Field) -> tuple[list[Point], list[str], list[str]]:
+    """The values, gaps and new objections of earlier steps that have read this card's text."""
+    card, needs = brief.card, brief.needs
+    if not needs or any(need.state == State.FAILED for need in needs):
+        return [], [], []
+    has_read = any(n.first_span <= card.first_span and card.end_span <= n.end_span for n in needs)
+    # A human's comment may be about any field, so all are asked for again.
+    if not has_read or any(entry.author == USER for entry in brief.entries):
+        return [], [], []
+    gathered = by_code.join(brief)
+    assert isinstance(gathered, Forwarded)
+    own = [point for point in gathered.note.points if record.belongs(root, point)]
+    note = joining.without_a_model(brief.cast.team, replace(gathered.note, points=own))
+    points = [record.marked(point, carried=True) for point in note.points]
+    return points, note.gaps, note.objections if len(needs) > 1 else []
+
+
+def _halved(brief: Brief, wanted: filling.Wanted, reply_tokens: int) -> Split | None:
+    """Where a list is too long for one reply, each half of the text has a shorter one."""
+    card, spans, size = brief.card, brief.spans, brief.source.size(brief.spans)
+    keeps_happening = card.complaint == CUT_OFF and card.bad_replies >= CUT_OFF_REPLIES
+    has_list = not all(field.is_leaf for field in wanted.values())
+    if keeps_happening and has_list and len(spans) > 1 and size > reply_tokens // 10:
+        return Split(plans.pack(spans, brief.source.sizes, size * 2 // 3))
+    return None
+
+
+KIND = RoleKind(Kind.WORKER, lambda team, name: None, prepare)
