@@ -19,7 +19,7 @@ _LEGIBLE = 60
 
 _LANGUAGES = "eng+chi_sim"
 _TRADITIONAL = "chi_tra+eng"
-_SMALL_SIDE = 1600
+_SMALL_SIDE = 1200
 """Tesseract misreads print of screen size, so a picture this small is doubled."""
 _INK_CONTRAST = 40
 _BLANK_INK_SHARE = 0.0002
@@ -33,7 +33,9 @@ def read_scan(picture: Image.Image, page: int) -> Part | None:
         return None
     if max(picture.size) < _SMALL_SIDE:
         picture = picture.resize((picture.width * 2, picture.height * 2), Image.Resampling.LANCZOS)
-    words = _words(picture)
+    picture, words = _upright(picture)
+    if _is_chinese(words):
+        words = _reread_chinese(picture, words)
     return _part(words, page) if _is_text(words) else None
 
 
@@ -49,12 +51,15 @@ def _without_edges(width: int, height: int) -> tuple[int, int, int, int]:
     return width // 25, height // 25, width - width // 25, height - height // 25
 
 
-def _words(picture: Image.Image) -> list[Word]:
-    picture, words = _upright(picture)
+def _reread_chinese(picture: Image.Image, words: list[Word]) -> list[Word]:
+    # The search for columns can take Chinese characters for pictures, and drop them.
+    whole = _recognise(picture, _LANGUAGES, one_block=True)
+    one_block = _sure_characters(whole) > 1.05 * _sure_characters(words)
+    words = whole if one_block else words
+    if _confidence(words) >= _WELL_READ:
+        return words
     # Reading both scripts at once would mix them, even within a line.
-    if _is_chinese(words) and _confidence(words) < _WELL_READ:
-        return max(words, _recognise(picture, _TRADITIONAL), key=_confidence)
-    return words
+    return max(words, _recognise(picture, _TRADITIONAL, one_block), key=_confidence)
 
 
 def _upright(picture: Image.Image) -> tuple[Image.Image, list[Word]]:
@@ -75,10 +80,10 @@ def _is_upright(words: list[Word]) -> bool:
     return across and _is_text(words) and _confidence(words) >= _UPRIGHT
 
 
-def _recognise(picture: Image.Image, languages: str) -> list[Word]:
+def _recognise(picture: Image.Image, languages: str, one_block: bool = False) -> list[Word]:
     saved = io.BytesIO()
     picture.save(saved, "PPM")
-    return recognise(saved.getvalue(), languages)
+    return recognise(saved.getvalue(), languages, one_block)
 
 
 def _confidence(words: list[Word]) -> float:
@@ -90,11 +95,12 @@ def _is_chinese(words: list[Word]) -> bool:
     return len(CHINESE.findall(text)) > len(text) / 5
 
 
+def _sure_characters(words: list[Word]) -> int:
+    return sum(sum(map(str.isalnum, word.text)) for word in words if word.confidence >= _UPRIGHT)
+
+
 def _is_text(words: list[Word]) -> bool:
-    sure = sum(
-        map(str.isalnum, "".join(word.text for word in words if word.confidence >= _UPRIGHT))
-    )
-    return sure >= 3 and _confidence(words) >= _LEGIBLE
+    return _sure_characters(words) >= 3 and _confidence(words) >= _LEGIBLE
 
 
 def _part(words: list[Word], page: int) -> Part:

@@ -21,12 +21,12 @@ class Word(NamedTuple):
     bottom: int
 
 
-def recognise(picture: bytes, languages: str) -> list[Word]:
+def recognise(picture: bytes, languages: str, one_block: bool) -> list[Word]:
     """The words in reading order. The picture must be a PNM file: other bytes may name files."""
     with hangs.excused():
         try:
             TESSERACT.install()
-            table = _run(picture, languages)
+            table = _run(picture, languages, one_block)
         except (AgencyError, OSError) as error:
             raise Unreadable("ocr_unavailable", f"The file needs OCR. {error}") from None
     rows = (line.split("\t") for line in table.split("\n")[1:] if line)
@@ -39,11 +39,11 @@ def _word(*row: str) -> Word:
     return Word(row[-1].strip(), float(row[-2]), place, left, top, left + width, top + height)
 
 
-def _run(picture: bytes, languages: str) -> str:
+def _run(picture: bytes, languages: str, one_block: bool) -> str:
     command = [str(TESSERACT.bin / "tesseract"), "stdin", "stdout", "-l", languages]
     try:
         ran = subprocess.run(
-            [*command, "--psm", "3", "-c", "tessedit_create_tsv=1"],
+            [*command, "--psm", "6" if one_block else "3", "-c", "tessedit_create_tsv=1"],
             input=picture,
             capture_output=True,
             timeout=limits.READING_SECONDS,
