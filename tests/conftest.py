@@ -1,5 +1,8 @@
 """Real Postgres, Redis and Celery workers, started by the tests. Only the model is scripted."""
 
+import compileall
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -11,6 +14,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 QUICK = {"model": "scripted", "lease_seconds": 4, "retry_seconds": 0.1}
+
+
+def pytest_sessionstart():
+    """The tests start hundreds of commands, each of which would otherwise compile the source."""
+    compileall.compile_dir(Path(__file__).parents[1] / "agency", quiet=2)
 
 
 @pytest.fixture(scope="session")

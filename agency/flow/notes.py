@@ -97,8 +97,9 @@ class ToolRun:
     found_before: list[Point] = field(default_factory=list)
     """What the role had noted when it asked. It stands in for results that no longer fit."""
     done: bool = False
+    failed: bool = False
     passages: list[Passage] = field(default_factory=list)
     text: str = ""
-    """The whole result, where it is not from the job's documents."""
+    """The text that the passages stand in, where that is not one of the job's documents."""
     remark: str = ""
     """An error, or what was left out."""

@@ -19,10 +19,16 @@ class Revision(NamedTuple):
 def location(document: Document, point: Point) -> str | None:
     if not point.own_spans:
         return None
-    start, _, page = document.spans[point.own_spans[0]]
-    start, _ = edits.extent(document, point) or (start, start)
-    line = document.text.count("\n", 0, start) + 1
-    return f"page {page}" if page else f"line {line}"
+    span = point.own_spans[0]
+    start, _, page = document.spans[span]
+    if page:
+        return f"page {page}"
+    if place := edits.extent(document, point):
+        start = place[0]
+    elif span in document.headings:  # The finding is about what follows the heading.
+        start += document.quote(span).find("\n\n") + 2
+    breaks = document.text.count("\n", 0, start)
+    return f"line {breaks + 1}"
 
 
 def revise(team: Team, name: str, document: Document, note: Note) -> Revision | None:

@@ -1,11 +1,11 @@
-"""Mend the citations of a point that copies its line but gives another line's number."""
+"""Mend the citations of a point that follows its line closely but gives another line's number."""
 
 import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-COPIED_SHARE = 0.7
+COPIED_SHARE = 0.4
 FEWEST_PAIRS = 4
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -19,8 +19,8 @@ class Lines:
     def anchor(self, text: str, cited: list[int]) -> list[int]:
         """The lines that the text rests on.
 
-        Only a sentence that is nearly word for word in a line moves a citation there, so a figure
-        that merely occurs elsewhere gains nothing. The checks and the reviewer follow as usual.
+        Only a sentence that shares much of its wording with a line moves a citation there, so a
+        figure that merely occurs elsewhere gains nothing. The checks and the reviewer follow.
         """
         sentences = [_pairs(sentence) for sentence in _SENTENCE_END.split(text) if sentence]
         copied = [self._copied_from(pairs, cited) for pairs in sentences]
@@ -47,7 +47,10 @@ class Lines:
         if _shared(bare, self._lower_case) < needed / 2:
             return None
         shared = [_shared(pairs, line) for line in self._wordings]
-        best = max([*cited, *range(len(shared))], key=shared.__getitem__)  # A cited one wins ties.
+        best = max(range(len(shared)), key=shared.__getitem__)
+        own = max(cited, key=shared.__getitem__, default=best)
+        if shared[own] >= needed and 3 * shared[own] >= 2 * shared[best]:
+            return own  # Among lines that are much alike, the author's choice stands.
         return best if shared[best] >= needed else None
 
 

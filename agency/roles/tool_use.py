@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from agency.flow.notes import Cite, Passage, Point, ToolRun
@@ -16,7 +16,9 @@ from agency.roles.forms import Schema, a_choice, a_list, an_object
 SEARCH = "search"
 AT_ONCE = 2
 QUERY_CHARACTERS = 6000
-CALL_TOKENS = 40
+SEARCH_TOKENS, CALL_TOKENS = 40, 150
+"""How much of a call is shown. A reviewer must see a query that could write its own result."""
+REPLAYED = "(not run again: see its first result)"
 
 
 def offered(brief: Brief) -> dict[str, ToolSpec]:
@@ -57,7 +59,7 @@ def first_search(brief: Brief) -> Requested | None:
         return None
     words = source.quotes(brief.spans) or [card.goal, source.document.text]
     run = ToolRun(SEARCH, {"query": " ".join(words)[:QUERY_CHARACTERS]})
-    return None if _was_run(brief, run) else Requested([run])
+    return None if _earlier(brief, run) else Requested([run])
 
 
 def requested(
@@ -66,22 +68,32 @@ def requested(
     runs = {json.dumps(call): ToolRun(call["tool"], call["arguments"], found) for call in calls}
     if barred := [run.tool for run in runs.values() if run.tool not in brief.card.tools]:
         return Malformed(f"You have no tool {barred[0]!r}.")
-    if fresh := [run for run in runs.values() if not _was_run(brief, run)]:
+    if fresh := [run for run in runs.values() if _is_worth_running(brief, run)]:
         return Requested(fresh)
     # The saved result is replayed. It still counts as a call, so that asking must end.
-    return Requested([ToolRun(run.tool, run.arguments, found, done=True) for run in runs.values()])
+    return Requested([replace(run, done=True, remark=REPLAYED) for run in runs.values()])
 
 
-def _was_run(brief: Brief, run: ToolRun) -> bool:
-    return any((run.tool, run.arguments) == (old.tool, old.arguments) for old in brief.card.runs)
+def _is_worth_running(brief: Brief, run: ToolRun) -> bool:
+    """A call that failed may be tried again, unless it might have changed something."""
+    only_reads = brief.cast.setup.tools[run.tool].only_reads
+    return all(old.failed and only_reads for old in _earlier(brief, run))
+
+
+def _earlier(brief: Brief, run: ToolRun) -> list[ToolRun]:
+    return [
+        old for old in brief.card.runs if (old.tool, old.arguments) == (run.tool, run.arguments)
+    ]
 
 
 def calls_made(runs: list[ToolRun]) -> list[str]:
-    lines = (
-        f"{run.tool} {clipped(json.dumps(run.arguments, ensure_ascii=False), CALL_TOKENS)}"
+    return [
+        clipped(
+            f"{run.tool} {json.dumps(run.arguments, ensure_ascii=False)}",
+            SEARCH_TOKENS if run.tool == SEARCH else CALL_TOKENS,
+        )
         for run in runs
-    )
-    return list(lines)
+    ]
 
 
 @dataclass(frozen=True)
@@ -118,7 +130,7 @@ def history(brief: Brief, room: int) -> History:
     by_call: dict[tuple[str, str], list[Passage]] = {}
     for run in card.runs:  # Asking again makes a call the newest.
         key = (run.tool, json.dumps(run.arguments))
-        by_call[key] = by_call.pop(key, run.passages)
+        by_call[key] = by_call.pop(key, None) or run.passages
     newest = [passage for passages in reversed(by_call.values()) for passage in passages]
     kept: dict[Passage, int] = {}
     for passages, share in ((cited, room // 3), (newest + cited, room * 3 // 4)):

@@ -42,7 +42,8 @@ def test_it_leaves_out_what_is_unconfirmed_and_is_made_again_after_an_edit(user,
     ran = user.agency("run", "digest", *files, "--json")
     edit = {"summary": [point("A roof.", 1)], "points": [point("It is dear.", 1)]}
 
-    user.agency("inbox", "edit", ran.results[0]["card"], user.write("e.json", json.dumps(edit)))
+    [waiting] = user.agency("inbox", "--job", ran.job, "--json").json
+    user.agency("inbox", "edit", waiting["card"], user.write("e.json", json.dumps(edit)))
     user.agency("export", ran.job)
     assert "have changed since" in (ran.out / "_overview.md").read_text("utf-8")
     assert [user.agency("wait", ran.job).status for _ in range(2)] == [0, 0]

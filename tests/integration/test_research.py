@@ -38,7 +38,7 @@ def step(id, goal, *needs):
 
 def test_a_question_over_many_documents_is_answered_from_the_few_that_matter(user, model, papers):
     for number in range(300):
-        user.write(f"papers/other/{number}.txt", f"Minutes {number} are about the car park.")
+        user.write(f"papers/other/{number}.txt", f"Minutes {number + 100} are about the car park.")
     user.write("papers/empty.txt", "")
 
     ran = research(user, papers)
@@ -85,7 +85,7 @@ def test_a_step_rejected_twice_goes_up_to_the_planner(user, model, papers, decis
     file.write_text(file.read_text().replace('", "read"]', '"]\nspare_tools = ["read"]'))
 
     def script(call):
-        if call.kind == "reviewer" and "Goal 2." in call.user:
+        if call.kind == "reviewer" and "Goal: Goal 2." in call.user:
             return rework(issue(0, "The search missed the goal.", "relevance"))
         if call.kind == "planner" and asks(call, "goal"):
             return deciding(call, decision, goal="What does a licence cost?")
