@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agency.checks import dates
 from agency.checks.amounts import Amount, spelled_amounts, written_amounts
 from agency.checks.habits import Habits
+from agency.checks.numerals import LOOSE_NUMBERS
 from agency.checks.text import HAN, LETTER, Text, blank
 
 _PARTS = {"%": 100, "‰": 1000}
@@ -15,7 +16,11 @@ _TWO_WAYS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _OPENS = re.compile(r"\( ?(?:[$€£¥] ?)?\Z")
 _CLOSES = re.compile(rf" ?[%€]?\)(?P<prose>,? ?(?!(?:eur|usd|gbp|[mb]illion)\b)[{LETTER}{HAN}])?")
 _ENDS_A_ROW = re.compile(r"[\d\s.,()%$€£¥|–—-]*(?<![.,])")
+_IN_A_CODE = re.compile(r"\d(?!x\Z)[a-z]+\Z")
+_COUNTS = re.compile("[个台件张份名位人年月周天日次套只本条项辆家岁吨]")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
+# Texts of no language, so that 1.200 has one reading until the document's habits are asked.
+_POINT_DECIMAL, _POINT_DECIMAL_HAN = Text(""), Text("一")
 
 
 class Quantity(NamedTuple):
@@ -36,13 +41,18 @@ def quantities(text: Text, habits: Habits) -> Iterator[Quantity]:
     lower = blank(text.lower, [(one.start, one.end) for one in whole])
     for amount in written_amounts(lower, _POINT_DECIMAL_HAN if text.has_han else _POINT_DECIMAL):
         for each in (amount, *amount.cells):
-            yield _quantity(lower, each, habits)
+            if not _is_no_number(lower, each):
+                yield _quantity(lower, each, habits)
     for amount in spelled_amounts(lower, text):
-        yield _quantity(lower, amount, habits)
+        if LOOSE_NUMBERS.get(amount.written, 3) > 2 or amount.written in ("first", "second"):
+            yield _quantity(lower, amount, habits)
 
 
-# Texts of no language, so that 1.200 has one reading until the document's habits are asked.
-_POINT_DECIMAL, _POINT_DECIMAL_HAN = Text(""), Text("一")
+def _is_no_number(lower: str, amount: Amount) -> bool:
+    """Digits in the middle of a code, and the 一 of 统一 or 项目一."""
+    if amount.written == "一":
+        return amount.is_bare and not _COUNTS.match(lower, amount.end)
+    return _IN_A_CODE.search(lower, max(amount.start - 8, 0), amount.start) is not None
 
 
 def _quantity(lower: str, amount: Amount, habits: Habits) -> Quantity:

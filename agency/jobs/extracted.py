@@ -42,8 +42,7 @@ class Extracted:
         own = [point for point in note.points if record.belongs(root, point)]
         # Not even a human's approval lets a value through that breaks the schema or has no source.
         fit = verdicts.within_schema(root, own)
-        doubted = {point.section for point in own if point.doubt}
-        self.warnings = [verdicts.objection(p) for p in fit if p.doubt and p.section not in doubted]
+        self.warnings = [verdicts.objection(p) for p in fit if p.doubt]
         self.output = self._value(root, record.grown(root, fit), "")
 
     def delivered(self) -> list[tuple[str, Point]]:

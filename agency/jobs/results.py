@@ -153,7 +153,8 @@ def _fill_in(result: Result, team: Team, own: list[Card]) -> None:
         result.warnings += final.result.gaps
         if team.output:
             result.extracted = Extracted(field_tree(team.output), final.result)
-            result.warnings += result.extracted.warnings
+            told = " ".join(card.reason or "" for card in waiting)
+            result.warnings += [each for each in result.extracted.warnings if each not in told]
         result.tool_results = _cited_tool_results(final.result, own)
         untitled = listed.name if team.works_on == "goal" else PurePath(listed.name).name
         result.title = (team.works_on == "documents" and document.title) or untitled

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from agency.checks.habits import Habits
@@ -34,13 +34,16 @@ class Located(NamedTuple):
 
 NOWHERE = Located(NOT_FOUND, [])
 
+# A long document's cards share what one pass over its text has shown.
+_habits = lru_cache(maxsize=4)(Habits)
+
 
 class Evidence:
     def __init__(self, document: Document, shown: Sequence[int]) -> None:
         self._document = document
         self._shown = shown
         self._headings = set(document.headings)
-        self._habits = Habits(document.text, document.language)
+        self._habits = _habits(document.text, document.language)
         self._quote = cache(self._read)
 
     def typed(self, field: Field, written: str) -> Any:

@@ -34,6 +34,8 @@ from agency.checks.values import Quote
         ("-500", "Balance: 500", ""),
         ("1.2", "Miete 1.200 €, Porto 4,50 €", ""),
         ("5", "Signed on 5 March 2024.", ""),
+        ("1", "项目一：统一编号 91MA001X", ""),
+        ("1", "It was paid at once.", ""),
         ("200", "It has 1,200 rooms.", ""),
     ],
 )
