@@ -53,14 +53,14 @@ def follow(session: Session, job: Job, export: Export | None, only: set[int] | N
     summary, asked_why = session.summary(job.id), began
     with Progress(summary) as progress:
         while True:
-            if next(sending, "all sent") == "all sent":
+            if all_sent := next(sending, "all sent") == "all sent":
                 time.sleep(min(max((time.monotonic() - began) / 20, QUICKEST_POLL), SLOWEST_POLL))
             before, summary = summary, session.summary(job.id)
             if export and summary.ended != before.ended:
                 for result in export.news():
                     progress.ended(result)
             waiting_for = None
-            if time.monotonic() - asked_why > REASON_SECONDS:
+            if all_sent and time.monotonic() - asked_why > REASON_SECONDS:
                 waiting_for, asked_why = system.do(jobs.waiting_for, job.id), time.monotonic()
             progress.update(summary, waiting_for)
             stopped = summary.state != "running" or (only and summary.ended >= len(only))

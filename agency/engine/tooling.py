@@ -26,15 +26,7 @@ async def run_tool(toolbox: Toolbox, claim: Claim, cast: Cast) -> Ran | Parked |
         )
     room = min(cast.room(card).prompt // 3, MOST_TOKENS)
     found = await toolbox.run(claim.job.id, run.tool, spec, run.arguments, room)
-    passages, text = found.passages, ""
-    if found.text and passages:  # Of a long result, only the part that can be cited is kept.
-        start, end = min(p.start for p in passages), max(p.end for p in passages)
-        name, text = f"{FROM_A_TOOL}{card.name}-{index + 1}", found.text[start:end]
-        passages = [
-            replace(p, source=name, start=p.start - start, end=p.end - start) for p in passages
-        ]
+    found = found.kept_as(f"{FROM_A_TOOL}{card.name}-{index + 1}")
     remark = " ".join((f"Error: {found.error}" if found.error else found.remark).split())
-    failed = bool(found.error)
-    return Ran(
-        index, replace(run, done=True, failed=failed, passages=passages, text=text, remark=remark)
-    )
+    run = replace(run, passages=found.passages, text=found.text, remark=remark)
+    return Ran(index, replace(run, done=True, failed=bool(found.error)))

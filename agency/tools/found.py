@@ -50,8 +50,7 @@ class Found:
         if not document.spans:
             return cls(remark="The result is empty.")
         text = plain(document.text[:MOST_CHARACTERS])
-        # Saved as a file, it must read as text even if it begins like a web page or a mail.
-        opening = "" if format_of("x.txt", text.encode()) == "text" else "Result\n\n"
+        opening = _opening(text)
         shift, unsure = len(opening), set(document.unsure)
         passages = [
             Passage("", start + shift, end + shift, page, text[start:end], span in unsure)
@@ -62,8 +61,26 @@ class Found:
         remark = f"Only its first {MOST_CHARACTERS} characters can be read." if was_cut else ""
         return cls(passages, opening + text, remark)
 
+    def kept_as(self, source: str) -> Self:
+        """Of a long result from outside, only the part that can be cited, under a name."""
+        if not (self.text and self.passages):
+            return replace(self, text="")
+        start = min(each.start for each in self.passages)
+        text = self.text[start : max(each.end for each in self.passages)]
+        shift = len(opening := _opening(text)) - start
+        passages = [
+            replace(each, source=source, start=each.start + shift, end=each.end + shift)
+            for each in self.passages
+        ]
+        return replace(self, passages=passages, text=opening + text)
+
     def remarking(self, remark: str) -> Self:
         return replace(self, remark=f"{self.remark} {remark}".strip())
+
+
+def _opening(text: str) -> str:
+    """Saved as a file, a result must read as text even if it begins like a web page or a mail."""
+    return "" if format_of("x.txt", text.encode()) == "text" else "Result\n\n"
 
 
 def plain(text: str) -> str:
