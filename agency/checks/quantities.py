@@ -18,6 +18,7 @@ _CLOSES = re.compile(rf" ?[%€]?\)(?P<prose>,? ?(?!(?:eur|usd|gbp|[mb]illion)\b
 _ENDS_A_ROW = re.compile(r"[\d\s.,()%$€£¥|–—-]*(?<![.,])")
 _IN_A_CODE = re.compile(r"\d(?!x\Z)[a-z]+\Z")
 _COUNTS = re.compile("[个台件张份名位人年月周天日次套只本条项辆家岁吨]")
+_ONLY_A_SCALE = re.compile(r"\d[kKMB]\Z")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 # Texts of no language, so that 1.200 has one reading until the document's habits are asked.
 _POINT_DECIMAL, _POINT_DECIMAL_HAN = Text(""), Text("一")
@@ -42,10 +43,10 @@ def quantities(text: Text, habits: Habits) -> Iterator[Quantity]:
     for amount in written_amounts(lower, _POINT_DECIMAL_HAN if text.has_han else _POINT_DECIMAL):
         for each in (amount, *amount.cells):
             if not _is_no_number(lower, each):
-                yield _quantity(lower, each, habits)
+                yield _quantity(text, lower, each, habits)
     for amount in spelled_amounts(lower, text):
         if LOOSE_NUMBERS.get(amount.written, 3) > 2 or amount.written in ("first", "second"):
-            yield _quantity(lower, amount, habits)
+            yield _quantity(text, lower, amount, habits)
 
 
 def _is_no_number(lower: str, amount: Amount) -> bool:
@@ -55,8 +56,11 @@ def _is_no_number(lower: str, amount: Amount) -> bool:
     return _IN_A_CODE.search(lower, max(amount.start - 8, 0), amount.start) is not None
 
 
-def _quantity(lower: str, amount: Amount, habits: Habits) -> Quantity:
+def _quantity(text: Text, lower: str, amount: Amount, habits: Habits) -> Quantity:
+    written = text.plain[amount.start : amount.end]
     readings, ambiguous = amount.readings, False
+    if _ONLY_A_SCALE.search(written):  # 5m may be metres, but 5M is not 5.
+        readings = readings[:1]
     if two_ways := _TWO_WAYS.fullmatch(amount.written):
         factor = Decimal(1000) if two_ways[1] == "." else Decimal("0.001")
         by_comma = [(value * factor, unit) for value, unit in readings]

@@ -6,13 +6,12 @@ from typing import Any, cast
 
 from agency.flow.notes import Note, Point, in_order
 from agency.roles.fields import record, verdicts
+from agency.roles.fields.items import same_items
 from agency.roles.fields.record import Status, Tree, identity
 from agency.teams.field_tree import Field, Sort, field_tree, inside
 from agency.teams.team import Team
 
 MOST_SPANS = 6
-
-_Values = frozenset[tuple[str, Any]]
 
 
 @dataclass
@@ -68,7 +67,7 @@ def _join(field: Field, trees: list[Any], pointer: str, open: dict[str, list[Poi
     if field.item:
         return [
             _join(field.item, same, inside(pointer, index), open)
-            for index, same in enumerate(_items(trees))
+            for index, same in enumerate(same_items(trees))
         ]
     if field.fields:
         return {
@@ -106,39 +105,3 @@ def _one(same: list[Point]) -> Point:
         if len(spans | set(other.spans)) <= MOST_SPANS:
             spans.update(other.spans)
     return replace(best, spans=in_order(spans))
-
-
-def _items(lists: list[list[Tree]]) -> list[list[Tree]]:
-    """The items in order, each with its repeats from other parts. A repeat may lack fields."""
-    groups: list[list[Tree]] = []
-    values: list[_Values] = []
-    holders: dict[tuple[str, Any], list[int]] = {}
-    for items in lists:
-        earlier, taken = len(groups), set[int]()
-        for item in items:
-            own = frozenset(
-                (point.section, identity(record.value_of(point)))
-                for point in record.flattened(item)
-                if record.value_of(point) is not None and not record.details(point).get("late")
-            )
-            # Looking only where its rarest values stand keeps long lists quick.
-            rare = sorted(filter(None, map(holders.get, own)), key=len)[:2]
-            same = [
-                index
-                for index in sorted({index for each in rare for index in each} - taken)
-                if index < earlier and _are_one(own, values[index])
-            ]
-            index = next((i for i in same if values[i] == own), same[0] if same else len(groups))
-            if not same:
-                groups.append([])
-                values.append(frozenset())
-            groups[index].append(item)
-            taken.add(index)
-            for value in own - values[index]:
-                holders.setdefault(value, []).append(index)
-            values[index] |= own
-    return groups
-
-
-def _are_one(one: _Values, other: _Values) -> bool:
-    return one <= other or other <= one

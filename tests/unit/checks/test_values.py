@@ -36,6 +36,8 @@ from agency.checks.values import Quote
         ("5", "Signed on 5 March 2024.", ""),
         ("1", "项目一：统一编号 91MA001X", ""),
         ("1", "It was paid at once.", ""),
+        ("1", "It has 1M users.", ""),
+        ("1000000", "It has 1M users.", "1M"),
         ("200", "It has 1,200 rooms.", ""),
     ],
 )
