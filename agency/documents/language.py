@@ -12,6 +12,8 @@ def main_language(text: str) -> str:
     """The ISO 639-1 code, or an empty string where the detector is unsure."""
     reliable, _, ranked = pycld2.detect(_sample(text), isPlainText=True)
     code: str = ranked[0][1].partition("-")[0]
+    # Codes and addresses make the detector unsure of Chinese that its script leaves in no doubt.
+    reliable = reliable or (code == "zh" and ranked[0][2] > 50)
     if not reliable or len(code) != 2 or code in ("un", "xx"):
         return ""
     return _ISO_CODES.get(code, code)

@@ -65,14 +65,14 @@ def find_title(text: str, headings: list[Heading]) -> str | None:
 
 
 def _is_title_line(line: str) -> bool:
-    """Whether a paragraph is a few words in capitals or title case, or of Chinese with no stop."""
+    """Whether a paragraph is a few words with a capital and no stop, or of Chinese with no stop."""
     if len(line) <= _LONGEST and _CHINESE_TITLE.fullmatch(line):
         return not line.endswith(("你好", "您好", "们好", "大家好"))
     words = [word for word in line.split() if word[0].isalpha() and not _MINOR_WORD.fullmatch(word)]
     return bool(
         _TITLE_LINE.fullmatch(line)
         and len(words) > 1
-        and all(word[0].isupper() for word in words)
+        and words[0][0].isupper()
         and not _GREETING.match(line)
     )
 

@@ -142,6 +142,7 @@ def ruled(change: Change, card: Card, ruling: o.Ruled) -> None:
         reviewing.accept(change, card, gap)
         return
     card.goal = ruling.goal
+    card.comments = [*card.comments, Comment(planner, "Work to the goal as it now stands.")]
     card.tools = card.tools + [tool for tool in (ruling.tool,) if tool and tool not in card.tools]
     change.send(
         card,

@@ -73,7 +73,8 @@ def _quote(result: Result, cite: Cite) -> str:
     assert result.document
     passage = result.passage(cite)
     heads = isinstance(cite, int) and cite in result.document.headings
-    text = run_in(passage.text) if heads or passage.text.startswith("#") else passage.text
+    heads = heads or passage.text.startswith(("#", f"{result.title}\n"))
+    text = run_in(passage.text) if heads else passage.text
     places = [f"p. {passage.page}"] * bool(passage.page)
     if not isinstance(cite, int):
         saved = passage.source in result.tool_results

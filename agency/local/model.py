@@ -40,21 +40,13 @@ class LocalModel:
         return 2.6 * self.download_bytes
 
 
-SMOLLM2_1_7B = LocalModel(
+CHOSEN = LocalModel(
     repository="HuggingFaceTB/SmolLM2-1.7B-Instruct",
     revision="31b70e2e869a7173562077fd711b654946d38674",
     quantisation="q8_0",
     download_bytes=3.4 * GB,
     memory_bytes=4 * GB,
 )
-SMOLLM2_360M = LocalModel(
-    repository="HuggingFaceTB/SmolLM2-360M-Instruct",
-    revision="a10cc1512eabd3dde888204e902eca88bddb4951",
-    quantisation="q8_0",
-    download_bytes=0.7 * GB,
-    memory_bytes=1 * GB,
-)
-CHOSEN = SMOLLM2_1_7B
 
 NAME_A_MODEL = "name a model with AGENCY_MODEL, AGENCY_MODEL_URL and AGENCY_API_KEY"
 NOTICE = (

@@ -22,10 +22,11 @@ PROBLEM_CHARACTERS = 160
 class ReplySchema:
     """Build it once and reuse it: it holds compiled validators."""
 
-    def __init__(self, name: str, schema: Schema) -> None:
+    def __init__(self, name: str, schema: Schema, sent: Schema | None = None) -> None:
+        """`sent` is a narrower schema to ask for."""
         self.name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
         self.schema = schema
-        self.wire = WireSchema(schema)
+        self.wire = WireSchema(sent or schema)
         try:
             self._validator = jsonschema_rs.validator_for(schema, offline=True)
             self._without_extras = jsonschema_rs.validator_for(

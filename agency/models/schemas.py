@@ -18,6 +18,7 @@ _OPENAI_KEYWORDS = {*_STRICT_KEYWORDS, "minItems", "maxItems", "minimum", "maxim
 _STRICT_FORMATS = {"date", "date-time", "time", "duration", "email", "hostname", "uuid"}
 _NOT_FOR_THE_MODEL = {"$schema", "$id", "$comment", "additionalProperties"}
 _BEYOND_STRICT = {"allOf", "prefixItems", "patternProperties", "if"}
+_ANTHROPIC_UNIONS, _ANTHROPIC_OPTIONALS = 16, 24
 
 
 class _NotStrict(Exception):
@@ -45,7 +46,9 @@ class WireSchema:
 
     @cached_property
     def anthropic_strict(self) -> bytes | None:
-        return None if _is_recursive(self._schema) else self._strict(_for_anthropic)
+        if _is_recursive(self._schema) or _is_past_anthropics_limits(self._schema):
+            return None
+        return self._strict(_for_anthropic)
 
     @cached_property
     def most_bytes(self) -> int:
@@ -146,6 +149,22 @@ def _is_open_ended(node: Schema) -> bool:
         or ("array" in kinds and not isinstance(node.get("items"), dict))
         or any(isinstance(part, bool) for part in (*fields.values(), *node.get("anyOf", ())))
     )
+
+
+def _is_past_anthropics_limits(root: Schema) -> bool:
+    """A definition counts each time that it is used."""
+    unions = optionals = 0
+
+    def count(node: Schema) -> Schema:
+        nonlocal unions, optionals
+        unions += "anyOf" in node or "oneOf" in node or len(types_of(node)) > 1
+        optionals += len(node.get("properties", {}).keys() - set(node.get("required", ())))
+        if "$ref" in node and unions <= _ANTHROPIC_UNIONS:
+            rewrite(resolve(root, node["$ref"]), count)
+        return node
+
+    rewrite({key: part for key, part in root.items() if key not in ("$defs", "definitions")}, count)
+    return unions > _ANTHROPIC_UNIONS or optionals > _ANTHROPIC_OPTIONALS
 
 
 def _is_recursive(root: Schema) -> bool:

@@ -12,6 +12,7 @@ from agency.models.tokens import estimate_tokens
 from agency.roles import by_code, sections, writing
 from agency.roles.brief import Ask, Brief, RoleKind, one_line, why
 from agency.roles.forms import NUMBER, TEXT, Form, a_list, an_object, form
+from agency.roles.rework import Rework
 from agency.roles.source import NUMBER_TOKENS, numbered
 from agency.teams.parts import Kind
 from agency.teams.team import Team
@@ -50,12 +51,13 @@ def prepare(brief: Brief) -> Ask | Outcome:
     doubted = [point for point in note.points if point.doubt]
     if not sound or _has_nothing_to_add(brief):
         return joined
-    shown = [sections.line(point) for point in sound]
+    shown, again = [sections.line(point) for point in sound], Rework(brief)
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        merged = [_merge(brief, item, sound) for item in writing.items(brief, reply, shown)]
+        written = [_merge(brief, item, sound) for item in writing.items(brief, reply, shown)]
+        merged = again.whole(written)
         faults = writing.faults(brief, merged, shown)
-        for contradiction in reply["contradictions"]:
+        for contradiction in reply.get("contradictions", ()):
             pair = [sound[int(n) - 1] for n in set(contradiction["cites"]) if n <= len(sound)]
             if len({point.text for point in pair}) == 2:
                 faults.append(_contradiction(card, pair, one_line(contradiction["comment"])))
@@ -66,10 +68,11 @@ def prepare(brief: Brief) -> Ask | Outcome:
             "Points from the parts, in the text's order:",
             numbered(shown),
             f"{brief.assignment()}\nWrite in {brief.language}.",
-            writing.rework(brief, shown),
+            again.text(shown),
             brief.correction(),
         ],
         conclude,
+        again.form(),
     )
 
 

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from agency.checks import unsupported
+
 COPIED_SHARE = 0.4
 FEWEST_PAIRS = 4
+PAIRS_AROUND_A_FACT = 3
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
@@ -31,6 +34,17 @@ class Lines:
             pairs = [pair for sentence in sentences for pair in sentence]
             cited = [line for line in cited if _shared(pairs, self._wordings[line]) > 1]
         return sorted(found.union(cited))
+
+    def completed(self, text: str, cited: list[int]) -> list[int]:
+        """With the line of each fact that the cited ones lack, if it has words around it too."""
+        added = set()
+        for fact in unsupported(text, [self._lines[line] for line in cited]):
+            around = list(set(_pairs(text)) - set(_pairs(fact)))
+            holders = (number for number, line in enumerate(self._lines) if fact in line)
+            shared = {line: _shared(around, self._wordings[line]) for line in holders}
+            if max(shared.values(), default=0) >= PAIRS_AROUND_A_FACT:
+                added.add(max(shared, key=shared.__getitem__))
+        return sorted(added.union(cited))
 
     @cached_property
     def _lower_case(self) -> str:

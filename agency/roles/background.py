@@ -37,7 +37,7 @@ def step_report(cards: Sequence[Card], room: int) -> str:
 
 def within(texts: Sequence[str], room: int) -> list[str]:
     """As many as fit, the first in any case, and the count of the others."""
-    lines = []
+    lines: list[str] = []
     for count, text in enumerate(texts):
         if count and estimate_tokens(text) + 2 * LINE_TOKENS > room:
             return [*lines, f"- ({len(texts) - count} more)"]

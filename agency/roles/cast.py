@@ -82,7 +82,7 @@ class Cast:
     def request(self, card: Card, user: str, form: Form | None) -> Request:
         role, room = card.turn, self.room(card)
         if form and form.key not in self._forms:
-            self._forms[form.key] = ReplySchema(card.kind, form.schema)
+            self._forms[form.key] = ReplySchema(card.kind, form.schema, form.sent)
         reply = room.reply
         if card.bad_replies:  # The last one may have been cut off, so grant what is free.
             reply += max(0, min(reply * card.bad_replies, room.prompt - estimate_tokens(user)))

@@ -23,10 +23,12 @@ _NOTES = {
 class Form:
     schema: Schema
     text: str
+    sent: Schema | None = None
+    """A narrower schema to ask for."""
 
     @cached_property
     def key(self) -> str:
-        return json.dumps(self.schema)
+        return json.dumps(self.sent or self.schema)
 
     @cached_property
     def tokens(self) -> int:

@@ -21,7 +21,9 @@ class Source:
         text = document.text
         # One line a span: it saves tokens, and no line of a document can pose as one of ours.
         self.lines = [" ".join(text[start:end].split()) for start, end, _ in document.spans]
-        for span in document.headings:
+        titled = document.title and text.lstrip().startswith(f"{document.title}\n")
+        headed = {*document.headings, *[0] * bool(titled)}
+        for span in headed:
             self.lines[span] = " ".join(run_in(document.quote(span)).split())
         self._unsure = set(document.unsure)
         self.sizes = [estimate_tokens(line) + NUMBER_TOKENS for line in self.lines]

@@ -130,7 +130,7 @@ def history(brief: Brief, room: int) -> History:
     by_call: dict[tuple[str, str], list[Passage]] = {}
     for run in card.runs:  # Asking again makes a call the newest.
         key = (run.tool, json.dumps(run.arguments))
-        by_call[key] = by_call.pop(key, None) or run.passages
+        by_call[key] = by_call.pop(key, []) or run.passages
     newest = [passage for passages in reversed(by_call.values()) for passage in passages]
     kept: dict[Passage, int] = {}
     for passages, share in ((cited, room // 3), (newest + cited, room * 3 // 4)):

@@ -12,9 +12,12 @@ from agency.roles import edits, sections, tool_use, writing
 from agency.roles.background import earlier_results
 from agency.roles.brief import Ask, Brief, RoleKind, why
 from agency.roles.forms import Form, form
+from agency.roles.rework import Rework
 from agency.roles.source import numbered
 from agency.teams.parts import Kind
 from agency.teams.team import Team
+
+LINES_AN_OVERVIEW_POINT = 3
 
 
 def reply_form(team: Team, name: str) -> Form | None:
@@ -25,10 +28,11 @@ def reply_form(team: Team, name: str) -> Form | None:
 
 def prepare(brief: Brief) -> Ask | Outcome:
     card, source, spans = brief.card, brief.source, brief.spans
-    own_form = _form_with_tools(brief) if brief.cast.team.may_use_tools(card.role) else None
+    again = Rework(brief)
+    own_form = _form_with_tools(brief) or again.form() or _condensed_form(brief)
     cites: list[Cite] = list(spans)
     shown = source.lines[spans.start : spans.stop]
-    rework = writing.rework(brief, shown, cites)
+    rework = again.text(shown, cites)
     room = brief.cast.room(card).less(own_form.tokens if own_form else 0)
     free = room.prompt - source.size(spans) - estimate_tokens(rework)
     if first := not_yet(brief, room.first_draft, free) or tool_use.first_search(brief):
@@ -39,10 +43,11 @@ def prepare(brief: Brief) -> Ask | Outcome:
     history = tool_use.history(brief, free)
     if history.passages:
         cites, shown = [*cites, *history.passages], shown + source.quotes(history.passages)
-        rework = writing.rework(brief, shown, cites)
+        rework = again.text(shown, cites)
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        points = [_cited(brief, item, cites) for item in writing.items(brief, reply, shown)]
+        written = [_cited(brief, item, cites) for item in writing.items(brief, reply, shown)]
+        points = again.whole(written)
         faults = writing.faults(brief, points, shown)
         if reply.get("needs"):
             sound = [point for _, point in Note(points, "").doubted(faults).confirmed()]
@@ -84,8 +89,26 @@ def not_yet(brief: Brief, room: int, free: int) -> Outcome | None:
     return None
 
 
-def _form_with_tools(brief: Brief) -> Form:
-    team, name, tools = brief.cast.team, brief.card.role, tool_use.offered(brief)
+def _condensed_form(brief: Brief) -> Form | None:
+    """An overview's lines are points already, and a model would rather copy them than condense."""
+    team, name = brief.cast.team, brief.card.role
+    if brief.card.goal != team.overview:
+        return None
+    most = max(len(brief.spans) // LINES_AN_OVERVIEW_POINT, LINES_AN_OVERVIEW_POINT)
+    fields = sections.fields(team, name)
+    narrowed = {
+        key: fields[key] | {"maxItems": max(min(section.most, most), section.least)}
+        for key, section in team.sections_of(name).items()
+    }
+    asked = form(brief.role, fields | narrowed, [f"Give no more than {most} items in a list."])
+    return Form(form(brief.role, fields, []).schema, asked.text, asked.schema)
+
+
+def _form_with_tools(brief: Brief) -> Form | None:
+    team, name = brief.cast.team, brief.card.role
+    if not team.may_use_tools(name):
+        return None
+    tools = tool_use.offered(brief)
     if not tools:
         return form(brief.role, sections.fields(team, name), sections.guide(team, name))
     return form(

@@ -61,7 +61,9 @@ def _resolve_kinds(values: dict[str, Any]) -> Iterator[Mistake]:
             elif kind in (added := plugins.installed(plugins.KINDS)):
                 role |= {"plugin": kind, "kind": plugins.plugin(plugins.KINDS, kind).queue}
             else:
-                yield Mistake(("roles", name, "kind"), unknown("kind", kind, [*map(str, Kind), *added]))
+                yield Mistake(
+                    ("roles", name, "kind"), unknown("kind", kind, [*map(str, Kind), *added])
+                )
 
 
 def _missing(team: Team, folder: Path) -> Iterator[Mistake]:

@@ -57,6 +57,18 @@ def test_rework_carries_the_comments_and_the_draft_and_the_best_round_is_kept(us
     assert (ran.status, ran.json["needs_human"]) == (1, 1)
 
 
+def test_a_rework_writes_only_the_faulty_point_and_code_keeps_the_rest(user, model, roof):
+    drafts = [["Apples.", WRONG, "Pears."], [ROOF]]
+    model.script = lambda call: claiming(call, *drafts.pop(0)) if call.kind == "worker" else None
+
+    [result] = user.run(roof).results
+
+    asked = model.calls[1].schema["properties"]
+    assert (list(asked), asked["points"]["maxItems"]) == (["points", "why"], 1)
+    assert (result["status"], result["output"]["points"]) == ("done", ["Apples.", ROOF, "Pears."])
+    assert result["output"]["summary"]
+
+
 def test_a_missing_verdict_is_never_a_pass(user, model, roof):
     replies = [
         {"issues": [], "why": "Looks good."},

@@ -119,7 +119,7 @@ def good_reply(call):
             for name, section in fields.items()
             if section["type"] == "array"
         }
-        if "summary" in reply and lines:
+        if "summary" in fields and lines:
             reply["summary"] = [point("The text is summed up here.", 1)]
     notes = {name: "" for name in fields if name.endswith("_note")}
     return reply | notes | {"publish": False} | {"why": "It follows the text."}

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from xlfmt import format_value  # type: ignore[import-untyped]
+from xlfmt import format_value
 
 GENERAL = "General"
 _ISO_DATE = "yyyy-mm-dd"

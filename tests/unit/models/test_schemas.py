@@ -37,3 +37,11 @@ def test_only_recursive_references_keep_anthropic_from_strict_mode():
     assert having(reference, **{"$defs": {"node": {"type": "string"}}}).anthropic_strict
     nested = having(reference, **{"$defs": {"node": {"type": "array", "items": reference}}})
     assert nested.openai_strict and nested.anthropic_strict is None
+
+
+@pytest.mark.parametrize(("fields", "is_strict"), [(16, True), (17, False)])
+def test_anthropic_takes_only_so_many_unions(fields, is_strict):
+    properties = {f"f{n}": {"$ref": "#/$defs/maybe"} for n in range(fields)}
+    field = {"type": "object", "properties": properties, "required": list(properties)}
+    wire = having(field, **{"$defs": {"maybe": {"type": ["string", "null"]}}})
+    assert wire.openai_strict and bool(wire.anthropic_strict) == is_strict

@@ -40,3 +40,10 @@ def test_a_point_never_loses_all_its_lines(text, cited):
 
     assert anchored
     assert set(anchored) <= {0, 1, 2, 3}
+
+
+def test_a_missing_fact_gains_its_line_only_with_the_words_around_it():
+    summary = "A roof was backed: a county grant covers 60% and the reserve fund the remainder."
+
+    assert LINES.completed(summary, [0]) == [0, 1]
+    assert LINES.completed("The new roof for the reading room costs 500 million.", [0]) == [0]
