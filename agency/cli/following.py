@@ -12,6 +12,7 @@ from agency.cli import output
 from agency.cli.output import counts, say, show_json, spending, summary_json
 from agency.cli.progress import Progress
 from agency.cli.session import Session
+from agency.flow.cards import GATE
 from agency.jobs import control, submit
 from agency.jobs.export import OVERVIEW, Export
 from agency.store import history, inputs, jobs
@@ -25,7 +26,7 @@ INTERRUPTED = "interrupted"
 
 _WAY_ON = {
     "ceiling": "Raise the ceiling to go on: agency resume {} --max-tokens N (or --max-cost USD)",
-    "gate": "To see them: agency inbox --job {}",
+    GATE: "To see them: agency inbox --job {}",
     "account": "Put that right, then: agency resume {}",
 }
 
@@ -63,7 +64,7 @@ def follow(session: Session, job: Job, export: Export | None, only: set[int] | N
             if all_sent and time.monotonic() - asked_why > REASON_SECONDS:
                 waiting_for, asked_why = system.do(jobs.waiting_for, job.id), time.monotonic()
             progress.update(summary, waiting_for)
-            stopped = summary.state != "running" or (only and summary.ended >= len(only))
+            stopped = summary.state != "running" or (only and summary.at_rest >= len(only))
             if stopped and not summary.in_flight and not control.renew_overview(system, job):
                 return
 
@@ -125,7 +126,7 @@ def next_steps(job: Summary) -> list[str]:
     if job.pause_code:
         way_on = _WAY_ON.get(job.pause_code, "To go on: agency resume {}")
         lines += [f"{job.pause_reason}", way_on.format(job.id)]
-    if job.needs_human and job.state != "cancelled":
+    if (job.needs_human or (job.gated and job.pause_code != GATE)) and job.state != "cancelled":
         lines.append(f"To see what needs a human: agency inbox --job {job.id}")
     if job.failed and job.state != "cancelled":
         lines.append(f"To try the failed inputs again: agency retry {job.id}")

@@ -42,6 +42,7 @@ def summary_json(job: "Summary", waiting_for: str | None = None) -> dict[str, An
 
 def counts(job: "Summary") -> str:
     others = {"need a human": job.needs_human, "failed": job.failed, "cancelled": job.cancelled}
+    others["at a gate"] = job.gated
     parts = [f"{job.done:,} of {job.inputs:,} done"]
     return ", ".join(parts + [f"{count:,} {name}" for name, count in others.items() if count])
 

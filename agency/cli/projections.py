@@ -42,7 +42,7 @@ def sample(
         following.follow(session, job, export, only=positions)
     finally:  # Even after Ctrl-C, only `resume` may start on the rest.
         control.pause(session.system, job.id, "sample", "Only the sample has been tried.")
-    if session.summary(job.id).ended < len(positions):
+    if session.summary(job.id).at_rest < len(positions):
         return {}
     found = session.system.do(sampling.project, job.id, positions, time.monotonic() - began)
 

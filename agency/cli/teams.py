@@ -131,6 +131,7 @@ def try_role(
     from agency.jobs import trace, trial
     from agency.jobs.order import place_order
     from agency.settings import load_settings
+    from agency.store.removal import delete_job
     from agency.teams.load import load_team
 
     whole = load_team(team, schema=options.schema(schema_file, fields))
@@ -145,6 +146,8 @@ def try_role(
         with following.interruptible(on, job):
             following.follow(on, job, None)
         stories, summary = on.system.do(trace.of_role, job.id, role), on.summary(job.id)
+        if summary.state == "finished":  # A trial must not fill the inbox. The month's bill stays.
+            delete_job(on.system.database, job.id)
     show_json(stories) if as_json else show("\n\n".join(map(tell, stories)))
     for line in following.next_steps(summary) if summary.state == "paused" else ():
         say(line)

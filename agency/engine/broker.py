@@ -1,6 +1,9 @@
 """The Celery settings that every process shares."""
 
+from typing import Any
+
 from celery import Celery
+from celery.backends.redis import RedisBackend
 
 from agency.flow.cards import NORMAL, URGENT
 from agency.teams.parts import Kind
@@ -9,17 +12,33 @@ UPKEEP = "upkeep"
 QUEUES = [*(kind.value for kind in Kind), UPKEEP]
 
 
+class ChordCounter(RedisBackend):
+    """Counts chords' headers, and subscribes to no result.
+
+    Ending a subscription happens in a finaliser, which would block any thread while Redis is down.
+    """
+
+    def on_task_call(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        pass
+
+    def add_pending_result(self, result: Any, *_: Any, **__: Any) -> Any:
+        return result
+
+    def remove_pending_result(self, result: Any) -> Any:
+        return result
+
+
 def task_name(kind: Kind) -> str:
     return f"agency.{kind}"
 
 
 def celery_app(broker_url: str) -> Celery:
-    app = Celery("agency", broker=broker_url, backend=broker_url, set_as_current=False)
+    backend = f"{__name__}:{ChordCounter.__name__}+{broker_url}"
+    app = Celery("agency", broker=broker_url, backend=backend, set_as_current=False)
     app.conf.update(
         task_default_queue=UPKEEP,
         task_default_priority=NORMAL,
         task_routes={task_name(kind): {"queue": kind.value} for kind in Kind},
-        # Chords count their headers in Redis; nobody reads a task's result.
         task_ignore_result=True,
         result_expires=3600,
         task_publish_retry_policy={"max_retries": 20, "interval_step": 0.2, "interval_max": 0.5},

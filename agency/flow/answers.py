@@ -1,7 +1,7 @@
 """A human's answer to a card, and the work that has to be done again because of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agency.errors import AgencyError
 from agency.flow.cards import URGENT, Card, State
@@ -83,7 +83,8 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
         case Reject(comment):
             _reject(change, card, comment)
         case Retry():
-            card.round, card.result = 1, None
+            card.result = None
+            _lift_caps(card)
             change.reopen(card, ANOTHER_TRY)
     change.send(card, MessageType.REVIEW, USER, card.role, verdict=verdict, comments=card.comments)
     if card.state != State.PASSED or _points(card) != _points(before):
@@ -92,9 +93,14 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
 
 
 def _reject(change: Change, card: Card, comment: str) -> None:
-    card.round, card.comments = 1, [Comment(USER, comment)]
+    card.comments = [Comment(USER, comment)]
+    _lift_caps(card)
     change.entries.append(Entry(card.id, "card", USER, comment))
     change.reopen(card, f"A human rejected it: {comment}")
+
+
+def _lift_caps(card: Card) -> None:
+    card.round, card.runs = 1, [replace(run, counts=False) for run in card.runs]
 
 
 def _reject_parts(change: Change, join: Card, comment: str, others: Sequence[Card]) -> None:
@@ -134,7 +140,8 @@ def start_over(change: Change, card: Card, reason: str) -> None:
     """Discard a card's work. It runs again once its dependencies have ended."""
     card = change.edit(card)
     clear_setbacks(card)
-    card.result, card.best, card.comments, card.round = None, None, [], 1
+    card.result, card.best, card.comments = None, None, []
+    _lift_caps(card)
     change.hand_back(card)
     change.decide(card, card.state if card.state == State.UNASSIGNED else State.REOPENED, reason)
 

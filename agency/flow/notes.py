@@ -98,6 +98,8 @@ class ToolRun:
     """What the role had noted when it asked. It stands in for results that no longer fit."""
     done: bool = False
     failed: bool = False
+    counts: bool = True
+    """Towards the cap on calls, which a human's answer lifts."""
     passages: list[Passage] = field(default_factory=list)
     text: str = ""
     """The text that the passages stand in, where that is not one of the job's documents."""

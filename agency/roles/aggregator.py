@@ -45,7 +45,8 @@ def prepare(brief: Brief) -> Ask | Outcome:
         return Split(groups)
 
     note = joined.note
-    if not note.points and any(each.least for each in team.sections_of(card.role).values()):
+    wanted = any(section.least for section in team.sections_of(card.role).values())
+    if card.final and wanted and not note.points:
         return Forwarded(replace(note, objections=[NOTHING_FOUND]))
     sound = [point for point in note.points if not point.doubt]
     doubted = [point for point in note.points if point.doubt]

@@ -35,16 +35,29 @@ class Lines:
             cited = [line for line in cited if _shared(pairs, self._wordings[line]) > 1]
         return sorted(found.union(cited))
 
-    def completed(self, text: str, cited: list[int]) -> list[int]:
-        """With the line of each fact that the cited ones lack, if it has words around it too."""
+    def mend(self, text: str, given: list[int]) -> list[int]:
+        """Anchored, and with a line for each fact that is missing, where one plainly belongs.
+
+        That is a line which the author gave, a cited table's header, or a line that has the words
+        around the fact too.
+        """
+        cited = self.anchor(text, given)
         added = set()
         for fact in unsupported(text, [self._lines[line] for line in cited]):
             around = list(set(_pairs(text)) - set(_pairs(fact)))
-            holders = (number for number, line in enumerate(self._lines) if fact in line)
+            holders = [number for number, line in enumerate(self._lines) if fact in line]
+            related = {*given, *map(self._table_header, cited)}.intersection(holders)
             shared = {line: _shared(around, self._wordings[line]) for line in holders}
-            if max(shared.values(), default=0) >= PAIRS_AROUND_A_FACT:
+            if related:
+                added.add(min(related))
+            elif max(shared.values(), default=0) >= PAIRS_AROUND_A_FACT:
                 added.add(max(shared, key=shared.__getitem__))
         return sorted(added.union(cited))
+
+    def _table_header(self, line: int) -> int:
+        while line and self._lines[line].startswith("|") and self._lines[line - 1].endswith("|"):
+            line -= 1
+        return line
 
     @cached_property
     def _lower_case(self) -> str:

@@ -24,7 +24,7 @@ REPLAYED = "(not run again: see its first result)"
 def offered(brief: Brief) -> dict[str, ToolSpec]:
     """The card's tools, while it has calls left."""
     card, setup = brief.card, brief.cast.setup
-    if len(card.runs) >= setup.team.limits.tool_calls * card.round:
+    if sum(run.counts for run in card.runs) >= setup.team.limits.tool_calls * card.round:
         return {}
     return {name: setup.tools[name] for name in card.tools}
 

@@ -35,7 +35,7 @@ def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator
             yield Point(
                 name,
                 key[0],
-                [*lines.completed(key[0], lines.anchor(key[0], cited))],
+                [*lines.mend(key[0], cited)],
                 details=details or None,
             )
         said.update(written)

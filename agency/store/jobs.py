@@ -83,6 +83,7 @@ class Summary:
     needs_human: int
     failed: int
     cancelled: int
+    gated: int
     calls: int
     tokens: int
     cost: float | None
@@ -91,6 +92,10 @@ class Summary:
     @property
     def ended(self) -> int:
         return self.done + self.needs_human + self.failed + self.cancelled
+
+    @property
+    def at_rest(self) -> int:
+        return self.ended + self.gated
 
 
 @dataclass(frozen=True)
@@ -221,7 +226,8 @@ def tally(db: Connection, job_id: str, statuses: Counter[str], may_finish: bool 
 
 _SUMMARY = """
     SELECT j.id, j.setup->'team'->>'name', state, pause_code, pause_reason, created_at,
-        inputs, done, needs_human, failed, cancelled, s.*
+        inputs, done, needs_human, failed, cancelled,
+        (SELECT count(*) FROM inputs WHERE job = j.id AND status = 'gated'), s.*
     FROM jobs j, LATERAL (
         SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(tokens), 0)::bigint,
             CASE WHEN NOT EXISTS (

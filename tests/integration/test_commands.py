@@ -140,6 +140,10 @@ def test_ctrl_c_stops_the_stack_and_resume_repeats_no_call(owner, model):
     assert owner.agency("resume", job).status == 0
     waited = owner.agency("wait", job, "--json")
 
-    assert (waited.status, waited.json["done"], waited.json["calls"]) == (0, 6, 12)
+    assert (waited.status, waited.json["done"], waited.json["calls"]) == (
+        0,
+        6,
+        12 + 2,
+    )  # With the overview.
     assert Counter(kinds(model.calls)) == {"worker": 6, "reviewer": 6}
     assert owner.stack.processes() == []

@@ -56,8 +56,8 @@ def test_retry_runs_only_what_failed_and_reads_a_mended_file_again(user, model):
     assert [result["status"] for result in retried.results] == ["done", "done", "failed", "done"]
     assert retried.results[1]["output"]["points"] == ["It has words now."]
     assert not any("Entry 0" in call.user for call in model.calls[before:])
-    unused = "SELECT 1 FROM documents WHERE id NOT IN (SELECT coalesce(document, '') FROM inputs)"
-    assert not user.sql(unused)
+    used = "SELECT document FROM inputs UNION SELECT document FROM library"
+    assert not user.sql(f"SELECT id FROM documents EXCEPT ({used})")
 
 
 def test_a_small_job_gets_the_next_free_slots_during_a_huge_one(operator, model):

@@ -96,6 +96,15 @@ def test_gates_hold_a_step_and_the_delivery_until_a_human_answers(user, model):
     assert ROOF in note(ran, "a.txt")
 
 
+def test_a_sample_ends_when_its_inputs_reach_a_gate(user):
+    team = user.own_team(PIPELINE.replace("GATE", "true"))
+
+    ran = user.run(user.notes(4), "--sample", 2, team=team)
+
+    assert (ran.status, len(waiting(user, ran.job))) == (3, 2)
+    assert "2 at a gate" in ran.stderr
+
+
 def test_a_screen_sends_on_only_what_it_passes_or_doubts(user, model):
     team = user.own_team("""
         routes = [

@@ -58,7 +58,8 @@ def test_nothing_leaks_between_inputs_or_between_jobs_that_run_together(user, mo
         for number, animal in enumerate(animals):
             user.write(f"{job}/{number}.txt", f"The {animal} sleeps all day.")
 
-    started = [user.start("run", team, job, "--goal", f"Look {job}.", "--json") for job in jobs]
+    options = ("--no-overview", "--json")
+    started = [user.start("run", team, job, "--goal", f"Look {job}.", *options) for job in jobs]
     finished = [user.finish(process) for process in started]
 
     allowed = [{job, animal} for job, animals in jobs.items() for animal in animals]

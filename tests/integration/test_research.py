@@ -38,7 +38,9 @@ def step(id, goal, *needs):
 
 def test_a_question_over_many_documents_is_answered_from_the_few_that_matter(user, model, papers):
     for number in range(300):
-        user.write(f"papers/other/{number}.txt", f"Minutes {number + 100} are about the car park.")
+        user.write(
+            f"papers/other/{number + 100}.txt", f"Minutes {number + 100} are about the car park."
+        )
     user.write("papers/empty.txt", "")
 
     ran = research(user, papers)

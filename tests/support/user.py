@@ -19,6 +19,7 @@ from psycopg.rows import dict_row
 from agency.local.stack import Need, Stack
 from agency.settings import PREFIX, load_settings
 from agency.teams.files import BUILT_IN
+from tests.support.commands import run_forked
 
 
 @dataclass
@@ -70,11 +71,10 @@ class User:
 
     def start(self, *arguments, **settings):
         """Start a command. Keyword arguments override settings, and None removes one."""
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith(PREFIX)}
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "agency", *map(str, arguments)],
             cwd=self.folder,
-            env=inherited | variables(**self.settings | settings),
+            env=self._environment(settings),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
@@ -89,7 +89,14 @@ class User:
         return Ran(process.returncode, stdout, stderr)
 
     def agency(self, *arguments, **settings):
-        return self.finish(self.start(*arguments, **settings))
+        words, environment = list(map(str, arguments)), self._environment(settings)
+        ran = Ran(*run_forked(words, self.folder, environment, seconds=150))
+        assert "Traceback" not in ran.stderr, ran.stderr
+        return ran
+
+    def _environment(self, settings):
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(PREFIX)}
+        return inherited | variables(**self.settings | settings)
 
     def run(self, *arguments, team="digest", **settings):
         """With no overview, so that each call belongs to one input."""

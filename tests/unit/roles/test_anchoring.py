@@ -45,5 +45,12 @@ def test_a_point_never_loses_all_its_lines(text, cited):
 def test_a_missing_fact_gains_its_line_only_with_the_words_around_it():
     summary = "A roof was backed: a county grant covers 60% and the reserve fund the remainder."
 
-    assert LINES.completed(summary, [0]) == [0, 1]
-    assert LINES.completed("The new roof for the reading room costs 500 million.", [0]) == [0]
+    assert LINES.mend(summary, [0]) == [0, 1]
+    assert LINES.mend("The new roof for the reading room costs 500 million.", [0]) == [0]
+
+
+def test_a_row_gains_its_tables_header_for_a_columns_name():
+    table = Lines(["Buyers.", "| Town | Customer Id |", "| Oslo | 17 |", "| Lima | 52 |"])
+
+    assert table.mend("The buyer in Lima has Customer Id 52.", [3]) == [1, 3]
+    assert table.mend("The buyer in Lima has the number 17.", [3]) == [3]
