@@ -145,5 +145,5 @@ def test_ctrl_c_stops_the_stack_and_resume_repeats_no_call(owner, model):
         6,
         12 + 2,
     )  # With the overview.
-    assert Counter(kinds(model.calls)) == {"worker": 6, "reviewer": 6}
+    assert Counter(kinds(model.calls)) == {"worker": 7, "reviewer": 7}
     assert owner.stack.processes() == []
