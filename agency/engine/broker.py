@@ -18,7 +18,7 @@ class ChordCounter(RedisBackend):
     Ending a subscription happens in a finaliser, which would block any thread while Redis is down.
     """
 
-    def on_task_call(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+    def on_task_call(self, *_: Any, **__: Any) -> None:
         pass
 
     def add_pending_result(self, result: Any, *_: Any, **__: Any) -> Any:
