@@ -1,11 +1,14 @@
 """Programs from conda-forge, installed once into the cache folder."""
 
 import asyncio
+import hashlib
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from agency.errors import AgencyError
 from agency.settings import cache_folder
@@ -19,6 +22,12 @@ class Package:
     name: str
     """Its folder in the cache. Change it with the spec, so that old installs are not reused."""
     spec: str
+    """Several stand on a line each."""
+
+    @classmethod
+    def environment(cls, specs: Sequence[str]) -> Self:
+        spec = "\n".join(specs)
+        return cls(f"environment-{hashlib.sha256(spec.encode()).hexdigest()[:8]}", spec)
 
     @property
     def prefix(self) -> Path:
@@ -77,7 +86,7 @@ class Package:
 
         records = await rattler.solve(
             ["conda-forge"],
-            [self.spec],
+            self.spec.splitlines(),
             gateway=rattler.Gateway(cache_dir=scratch / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -90,3 +99,4 @@ class Package:
 
 
 TESSERACT = Package("tesseract-5.5", "tesseract 5.5.*")
+BUBBLEWRAP = Package("bubblewrap-0.11", "bubblewrap 0.11.*")

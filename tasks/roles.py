@@ -25,6 +25,21 @@ def reviewer(task: "Task[..., list[int]]", cards: list[int]) -> list[int]:
     return runtime().run(Kind.REVIEWER, cards, then=Kind.AGGREGATOR if task.request.chord else None)
 
 
+@app.task(name=task_name(Kind.PRODUCT))
+def product(cards: list[int]) -> list[int]:
+    return runtime().run(Kind.PRODUCT, cards)
+
+
+@app.task(name=task_name(Kind.DEVELOPER))
+def developer(cards: list[int]) -> list[int]:
+    return runtime().run(Kind.DEVELOPER, cards, then=Kind.TESTER)
+
+
+@app.task(name=task_name(Kind.TESTER), bind=True)
+def tester(task: "Task[..., list[int]]", cards: list[int]) -> list[int]:
+    return runtime().run(Kind.TESTER, cards, then=Kind.REVIEWER if task.request.chain else None)
+
+
 @app.task(name=task_name(Kind.AGGREGATOR))
 def aggregator(bundles: list[list[int]]) -> list[int]:
     """As a chord's body, it gets one list from each chain."""

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from agency.cli import blackboard, control, inbox, looking, running, stack, teams
+from agency.cli import blackboard, control, inbox, looking, revising, running, stack, teams
 from agency.cli.output import INTERRUPTED, USAGE, say
 from agency.errors import AgencyError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (running, looking, control, stack):
+for commands in (running, looking, control, revising, stack):
     app.add_typer(commands.app)
 app.add_typer(inbox.app, name="inbox")
 app.add_typer(teams.app, name="team")

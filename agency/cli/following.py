@@ -8,12 +8,13 @@ from typing import Any, NoReturn
 
 import typer
 
-from agency.cli import output
+from agency.cli import output, revised
 from agency.cli.output import counts, say, show_json, spending, summary_json
 from agency.cli.progress import Progress
 from agency.cli.session import Session
 from agency.flow.cards import GATE
 from agency.jobs import control, submit
+from agency.jobs.control import INTERRUPTED
 from agency.jobs.export import OVERVIEW, Export
 from agency.store import history, inputs, jobs
 from agency.store.jobs import Job, Summary
@@ -21,8 +22,6 @@ from agency.teams.parts import Kind
 
 QUICKEST_POLL, SLOWEST_POLL = 0.02, 0.25
 REASON_SECONDS = 1
-INTERRUPTED = "interrupted"
-"""The pause of a job whose command was stopped, and took the stack with it."""
 
 _WAY_ON = {
     "ceiling": "Raise the ceiling to go on: agency resume {} --max-tokens N (or --max-cost USD)",
@@ -86,7 +85,8 @@ def finish(
     export.everything()
     summary = session.summary(job.id)
     say(f"{summary.id} is {summary.state}: {counts(summary)}; {spending(summary)}.")
-    for line in next_steps(summary):
+    revision = revised.summary(session, session.job(job.id))
+    for line in revised.lines(revision) + next_steps(summary):
         say(line)
     out, screened = export.folders.out, screening(session, job)
     if screened:
@@ -97,7 +97,7 @@ def finish(
             f"The overview{state} is in {OVERVIEW}.md." if overview.note else f"No overview{state}."
         )
     if as_json:
-        show_json(summary_json(summary) | {"out": str(out)} | screened | (extra or {}))
+        show_json(summary_json(summary) | {"out": str(out)} | screened | revision | (extra or {}))
     say(f"Results are in {out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out}")
     if summary.state == "paused":
         raise typer.Exit(output.PAUSED)

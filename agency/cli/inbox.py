@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from agency.flow.answers import Answer
 
 app = typer.Typer(invoke_without_command=True, no_args_is_help=False)
+
+DIFF_LINES = 60
 
 Cards = Annotated[list[str] | None, typer.Argument(metavar="[CARD]...", help="Such as TASK-1024.")]
 WholeJob = Annotated[
@@ -44,6 +47,7 @@ def listing(
             "code": item.card.code,
             "reason": item.card.reason,
         }
+        | ({"diff": item.card.work.patch} if item.card.work else {})
         for item in found
     ]
     if as_json:
@@ -51,6 +55,9 @@ def listing(
         return
     for row in rows:
         show("{card}  {job}  {input}\n    {code}: {reason}".format(**row))
+        if lines := str(row.get("diff", "")).splitlines():
+            more = [f"... the whole diff: agency inbox show {row['card']}"]
+            show(indent("\n".join(lines[:DIFF_LINES] + more * (len(lines) > DIFF_LINES)), "    "))
     say(
         "Next: agency inbox show | approve | edit | reject | skip | retry CARD"
         if rows
@@ -60,7 +67,7 @@ def listing(
 
 @app.command("show")
 def show_card(card: options.CardName) -> None:
-    """Print a card's result in the form that `edit` takes, with its spans on stderr.
+    """Print a card's result in the form that `edit` takes, with its spans on stderr; or its diff.
 
     Example: agency inbox show TASK-1024 > draft.json
     """
@@ -69,6 +76,9 @@ def show_card(card: options.CardName) -> None:
     from agency.jobs import editing
 
     with session() as on:
+        if (diff := editing.diff(on.system, card_id(card))) is not None:
+            show(diff.replace("\r\n", "\n").removesuffix("\n"))
+            return
         form, spans = editing.draft(on.system, card_id(card))
     for number, quote in spans.items():
         say(f"[{number}] {' '.join(quote.split())}")

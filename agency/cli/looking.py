@@ -33,6 +33,7 @@ def status(
 
 
 def _job_status(job_id: str, as_json: bool) -> None:
+    from agency.cli import revised
     from agency.cli.following import next_steps, screening, screening_line
     from agency.cli.session import session
     from agency.store import jobs
@@ -41,14 +42,17 @@ def _job_status(job_id: str, as_json: bool) -> None:
         job = on.summary(job_id)
         waiting_for = on.system.do(jobs.waiting_for, job_id) if job.state == "running" else None
         screened = screening(on, on.job(job_id))
+        revision = revised.summary(on, on.job(job_id))
     if as_json:
-        show_json(summary_json(job, waiting_for) | screened)
+        show_json(summary_json(job, waiting_for) | screened | revision)
         return
     show(f"{job.id} ({job.team}) is {job.state}: {counts(job)}; {spending(job)}.")
     for line in [f"Waiting: {waiting_for}"] * bool(waiting_for) + next_steps(job):
         show(line)
     if screened:
         show(screening_line(screened))
+    for line in revised.lines(revision):
+        show(line)
 
 
 def _overview(as_json: bool) -> None:

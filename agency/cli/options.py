@@ -21,9 +21,11 @@ def _cost(scope: str) -> Any:
 
 JobName = Annotated[str, typer.Argument(metavar="JOB", help="As `run` or `status` printed it.")]
 TeamName = Annotated[
-    str, typer.Argument(metavar="TEAM", help="digest, extract, review, research, or a folder.")
+    str, typer.Argument(metavar="TEAM", help="A built-in team (see `team list`), or a folder.")
 ]
-Goal = Annotated[str | None, typer.Option(help="The question, or what to look for.")]
+Goal = Annotated[
+    str | None, typer.Option(help="The question, the requirement, or what to look for.")
+]
 SchemaFile = Annotated[
     Path | None, typer.Option("--schema", metavar="FILE", help="A JSON Schema of what to extract.")
 ]

@@ -16,7 +16,9 @@ def outline(team: Team, folder: Path) -> str:
     blocks = {
         "Roles": [f"{name} ({_facts(role)}): {role.goal}" for name, role in team.roles.items()],
         "Steps": steps or [f"Planned for each input by {team.first_role}."],
-        "Routes": [f"{each.sender} -> {each.receiver}: {each.type}" for each in team.routes],
+        "Routes": [
+            f"{each.sender} -> {each.receiver}: {each.topic or each.type}" for each in team.routes
+        ],
         "Blackboard": list(team.blackboard),
         "Limits": [", ".join(f"{key} {value:g}" for key, value in team.limits)],
     }
@@ -31,7 +33,7 @@ def _facts(role: Role) -> str:
         "model": [role.model] if role.model else [],
         "writes": ["a schema's fields"] if role.output else role.sections,
         "tools": role.tools,
-        "forbidden": role.forbidden.tools + role.forbidden.blackboard,
+        "forbidden": role.forbidden.tools + role.forbidden.blackboard + role.forbidden.files,
     }
     listed = (f"{name}: {', '.join(values)}" for name, values in facts.items() if values)
     return "; ".join([role.plugin or role.kind, *listed])

@@ -22,7 +22,8 @@ app = typer.Typer()
 def run(
     team: options.TeamName,
     inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="[INPUT]...", help="Files, folders or globs.")
+        list[str] | None,
+        typer.Argument(metavar="[INPUT]...", help="Files, folders or globs; or a repository."),
     ] = None,
     goal: options.Goal = None,
     schema_file: options.SchemaFile = None,
@@ -66,7 +67,6 @@ def run(
     from agency.cli import following, projections
     from agency.cli.session import session
     from agency.jobs.export import Export, check_writable
-    from agency.jobs.files import RESULTS
     from agency.jobs.order import place_order
     from agency.settings import load_settings
     from agency.teams.load import load_team
@@ -88,7 +88,8 @@ def run(
     if estimate:
         projections.estimate(settings, order, as_json)
         return
-    check_writable(out or RESULTS)
+    check_writable(out or order.results(settings))
+    order.check_sandbox()
 
     with session(settings, workers=True, keep=detach) as on:
         job = start(on, order, ceilings, out)
@@ -136,7 +137,7 @@ def wait(job_id: options.JobName, out: options.Out = None, as_json: options.AsJs
         job = on.job(job_id)
         control.renew_overview(on.system, job)
         summary = on.summary(job_id)
-        interrupted = summary.pause_code == following.INTERRUPTED
+        interrupted = summary.pause_code == control.INTERRUPTED
         if summary.state == "running" or interrupted or summary.in_flight:
             on = sessions.enter_context(on.with_workers(job))
         export = Export(on.system, job, out)

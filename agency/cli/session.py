@@ -30,7 +30,7 @@ class Session:
     def summary(self, job_id: str) -> Summary:
         return self.system.do(jobs.summary, job_id)
 
-    def with_workers(self, job: Job) -> AbstractContextManager["Session"]:
+    def with_workers(self, job: Job, keep: bool = False) -> AbstractContextManager["Session"]:
         """Workers for an earlier job, which needs its own models whatever is named today."""
         models = job.setup.models
         default: dict[str, str | None] = {}
@@ -39,7 +39,7 @@ class Session:
         elif self.given.default_alias == LOCAL:
             model = next(iter(models.values()))
             default = {"model": model.name, "model_url": model.url, "api_key": None}
-        return session(self.given.model_copy(update=default), workers=True)
+        return session(self.given.model_copy(update=default), workers=True, keep=keep)
 
 
 @contextmanager

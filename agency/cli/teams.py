@@ -141,6 +141,7 @@ def try_role(
     if len(order.inputs) > 1:
         raise AgencyError(f"That names {len(order.inputs):,} files. Give one.")
     ceilings = options.ceilings((max_tokens, None), (None, None), (None, None))
+    order.check_sandbox()
     with session(load_settings(), workers=True) as on:
         job = running.start(on, order, ceilings, None)
         with following.interruptible(on, job):

@@ -44,6 +44,8 @@ def _canvas(
     if kind == Kind.WORKER:
         chains = [task(Kind.WORKER, ids) | task(Kind.REVIEWER) for ids in bundles]
         return [chord(chains, task(Kind.AGGREGATOR), app=app)]
+    if kind == Kind.DEVELOPER:
+        return [task(kind, ids) | task(Kind.TESTER) | task(Kind.REVIEWER) for ids in bundles]
     return [task(kind, [ids] if kind == Kind.AGGREGATOR else ids) for ids in bundles]
 
 

@@ -11,8 +11,10 @@ from agency.documents import Document, Readers
 from agency.engine.batching import in_transactions
 from agency.roles.source import Source
 from agency.store import documents
+from agency.workspace.repository import Repository
 
 CACHED_CHARACTERS = 8_000_000
+CACHED_REPOSITORIES = 4
 LONG_TEXT = 200_000
 
 Stored = Document | bytes | None
@@ -25,6 +27,8 @@ class Library:
         self._cache = LRUCache[str, Source](
             CACHED_CHARACTERS, lambda source: min(len(source.document.text), CACHED_CHARACTERS // 2)
         )
+        self._repositories = LRUCache[str, Repository](CACHED_REPOSITORIES)
+        self._unpacking = asyncio.Lock()
         self._loading: dict[str, asyncio.Task[Source]] = {}
         self._large_files = asyncio.Semaphore(os.cpu_count() or 1)
         self._fetch = in_transactions(database, _fetch_small)
@@ -38,6 +42,15 @@ class Library:
         if document_id not in self._loading:
             self._loading[document_id] = asyncio.create_task(self._load(document_id, name))
         return await self._loading[document_id]
+
+    async def repository(self, document_id: str) -> Repository:
+        async with self._unpacking:
+            if document_id not in self._repositories:
+                packed = await self._fetch_large.submit(document_id)
+                assert isinstance(packed, bytes)
+                unpacked = await asyncio.to_thread(Repository, document_id, packed)
+                self._repositories[document_id] = unpacked
+            return self._repositories[document_id]
 
     def close(self) -> None:
         self._readers.close()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from sqlalchemy import Connection
 
@@ -45,8 +45,11 @@ def save(db: Connection, turns: Sequence[Turn]) -> list[list[Ready]]:
     ready: defaultdict[int, list[Ready]] = defaultdict(list)
     accepted.sort(key=lambda turn: turn.claim.job.id)
     for _, of_one_job in groupby(accepted, lambda turn: turn.claim.job.id):
-        for card in _advance(db, list(of_one_job)):
-            ready[card.input_id].append(card)
+        together = list(of_one_job)
+        # A software card's turn may change the others, so each needs the board as it then stands.
+        for group in ([turn] for turn in together) if together[0].claim.board else [together]:
+            for card in _advance(db, group):
+                ready[card.input_id].append(card)
     if calls:
         ledger.settle(db, calls)
 
@@ -58,10 +61,15 @@ def save(db: Connection, turns: Sequence[Turn]) -> list[list[Ready]]:
 def _advance(db: Connection, turns: list[Turn]) -> list[Ready]:
     job = turns[0].claim.job
     ids = cards.new_ids(db, sum(ids_needed(turn.outcome) for turn in turns))
-    change = Change(job.setup.team, iter(ids))
+    change = Change(job.setup.team, chain(ids, cards.ids_on_demand(db)))
     for turn in turns:
         assert turn.outcome
-        advance(change, turn.claim.card, turn.outcome, turn.claim.needs)
+        card, others = turn.claim.card, turn.claim.needs
+        if card.work:
+            others = cards.of_inputs(db, [card.input_id])
+            if not any(other.id == card.id for other in others):
+                return []
+        advance(change, card, turn.outcome, others)
         change.entries += turn.entries
     ready = commit.apply(db, job, change, ends_lease=True)
     if halt := next((turn.outcome for turn in turns if isinstance(turn.outcome, Halted)), None):

@@ -1,6 +1,8 @@
 """One turn on one card: prepare, have the call made if one is needed, and conclude."""
 
+import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 from cachetools import LRUCache
 from sqlalchemy import Engine
@@ -11,7 +13,8 @@ from agency.engine.library import Library
 from agency.engine.saving import Turn
 from agency.engine.setbacks import Setbacks
 from agency.engine.tooling import run_tool
-from agency.flow.outcomes import Failed, Malformed
+from agency.errors import AgencyError
+from agency.flow.outcomes import Failed, Halted, Malformed, Outcome
 from agency.models.request import CallFailed, Reply
 from agency.roles import kinds
 from agency.roles.brief import Ask, Brief
@@ -21,6 +24,8 @@ from agency.store.cards import Claim
 from agency.store.jobs import Job
 from agency.store.ledger import Paid
 from agency.tools import Toolbox
+
+BUILDING_THREADS = 32
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +37,8 @@ class Turns:
         self._toolbox = Toolbox(settings, database)
         self._setbacks = Setbacks(settings.retry_seconds)
         self._casts = LRUCache[str, Cast](64)
+        # Apart from the loop's own threads, which save replies while tests run.
+        self._builders = ThreadPoolExecutor(BUILDING_THREADS)
 
     async def take(self, claim: Claim) -> Turn:
         turn = Turn(claim, None)
@@ -55,8 +62,8 @@ class Turns:
             return
         name = cast.setup.read_as(claim.input_name)
         source = await self._library.source(claim.document_id, name)
-        brief = Brief(card, cast, source, claim.needs, claim.entries)
-        ask = kinds.prepare(brief)
+        brief = Brief(card, cast, source, claim.needs, claim.entries, claim.board)
+        ask = await self._build(brief) if card.work else kinds.prepare(brief)
         if not isinstance(ask, Ask):
             turn.outcome = ask
             return
@@ -78,6 +85,14 @@ class Turns:
                     cast.learn_window(model, answer.context_tokens)
             case _:
                 turn.outcome = answer
+
+    async def _build(self, brief: Brief) -> Ask | Outcome:
+        assert brief.cast.setup.repository
+        brief.repository = await self._library.repository(brief.cast.setup.repository)
+        try:
+            return await asyncio.wrap_future(self._builders.submit(kinds.prepare, brief))
+        except AgencyError as error:  # This machine has no sandbox.
+            return Halted(str(error))
 
     def _cast(self, job: Job) -> Cast:
         cast = self._casts.get(job.id)

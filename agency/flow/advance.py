@@ -7,16 +7,27 @@ from agency.flow import planning, reviewing
 from agency.flow.cards import Card
 from agency.flow.change import Change, clear_setbacks
 from agency.flow.setbacks import set_back
+from agency.flow.software.assigning import first_work
+from agency.flow.software.stages import worked
 from agency.teams.parts import CODE, MessageType
 
 OVERVIEW = "overview"
 """The step of the first card of a job's overview."""
 
 
-def begin(change: Change, input_id: int, priority: int, step: str = "plan") -> None:
-    change.create(
-        change.team.first_role, input_id=input_id, step=step, priority=priority, final=True, wait=0
+def begin(
+    change: Change, input_id: int, name: str, priority: int, step: str, kept: Sequence[int] = ()
+) -> None:
+    """`kept` are the cards from before a change of the goal, which the new plan may use."""
+    team = change.team
+    card = change.create(
+        team.first_role, input_id=input_id, step=step, priority=priority, final=True, wait=0
     )
+    if team.builds_software:
+        card.work = first_work(team, name)
+        change.hand_back(card)
+    else:
+        card.needs = list(kept)
 
 
 def ids_needed(outcome: o.Outcome | None) -> int:
@@ -26,6 +37,7 @@ def ids_needed(outcome: o.Outcome | None) -> int:
 
 
 def advance(change: Change, card: Card, outcome: o.Outcome, needs: Sequence[Card] = ()) -> None:
+    """For a software card, `needs` are all the cards of its input."""
     card = change.edit(card)
     if isinstance(outcome, o.Progress):
         clear_setbacks(card)
@@ -34,11 +46,13 @@ def advance(change: Change, card: Card, outcome: o.Outcome, needs: Sequence[Card
             reviewing.wrote(change, card, outcome, needs)
         case o.Reviewed():
             reviewing.reviewed(change, card, outcome, needs)
+        case o.Worked():
+            worked(change, card, outcome, needs)
         case o.Forwarded():
             card.result = outcome.note
             reviewing.accept(change, card, "Code made the result, with no need of a model.")
         case o.Planned():
-            planning.planned(change, card, outcome)
+            planning.planned(change, card, outcome, needs)
         case o.Split():
             planning.split(change, card, outcome.parts, needs)
         case o.Steered():

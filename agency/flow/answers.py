@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agency.errors import AgencyError
-from agency.flow.cards import URGENT, Card, State
+from agency.flow.cards import GATE, URGENT, Card, State, dependants
 from agency.flow.change import Change, clear_setbacks
 from agency.flow.notes import Comment, Note, Point
 from agency.flow.records import Entry
+from agency.flow.software import answers as software
+from agency.flow.software.work import TESTS_FAIL
 from agency.teams.parts import USER, Kind, MessageType
 from agency.teams.team import JOIN
 
@@ -44,6 +46,10 @@ Answer = Approve | Edit | Reject | Skip | Retry
 
 def refusal(card: Card, given: Answer) -> str | None:
     """Why the answer does not suit the card, if it does not."""
+    if card.work and isinstance(given, Edit):
+        return f"{card.name} holds code. Reject it with a comment, or edit the delivered patch."
+    if card.code == TESTS_FAIL and given == Approve():
+        return f"The tests of {card.name} fail. Reject it with a comment, or revise the goal."
     if card.kind == Kind.PLANNER and isinstance(given, Edit):
         return f"{card.name} is a plan, which has no points to edit. Retry it, or skip it."
     if card.kind == Kind.PLANNER and card.state == State.PASSED and given != Approve():
@@ -55,6 +61,9 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
     """`others` are all the cards of the same input."""
     if reason := refusal(card, given):
         raise AgencyError(reason)
+    if card.work and given != Skip():
+        _answer_on_code(change, card, given)
+        return
     if card.role == JOIN and isinstance(given, Reject):
         _reject_parts(change, card, given.comment, others)
         return
@@ -87,9 +96,25 @@ def answer(change: Change, card: Card, given: Answer, others: Sequence[Card]) ->
             _lift_caps(card)
             change.reopen(card, ANOTHER_TRY)
     change.send(card, MessageType.REVIEW, USER, card.role, verdict=verdict, comments=card.comments)
-    if card.state != State.PASSED or _points(card) != _points(before):
+    if not card.work and (card.state != State.PASSED or _points(card) != _points(before)):
         for dependant in dependants([card], [c for c in others if c.code != "skipped"]):
             start_over(change, dependant, f"{card.name}, which it depends on, has changed.")
+
+
+def _answer_on_code(change: Change, card: Card, given: Answer) -> None:
+    if card.state == State.WAITING_HUMAN and card.code != GATE:
+        if isinstance(given, Reject):
+            change.entries.append(Entry(card.id, "card", USER, given.comment))
+        try_again(change, card)
+        return
+    clear_setbacks(card := change.edit(card))
+    change.send(card, MessageType.REVIEW, USER, card.role, verdict=type(given).__name__.lower())
+    if isinstance(given, Reject):
+        software.reject(change, card, given.comment)
+    elif given == Retry():
+        software.retry(change, card)
+    else:
+        software.approve(change, card)
 
 
 def _reject(change: Change, card: Card, comment: str) -> None:
@@ -155,14 +180,3 @@ def retry_failed(change: Change, cards: Sequence[Card]) -> None:
             try_again(change, card)
     for card in later.values():
         start_over(change, card, "The cards that it depends on are being tried again.")
-
-
-def dependants(cards: Sequence[Card], among: Sequence[Card]) -> list[Card]:
-    """The cards that depend on any of these, directly or not."""
-    found: list[Card] = []
-    reached, left = {card.id for card in cards}, among
-    while fresh := [other for other in left if reached.intersection(other.needs)]:
-        found += fresh
-        reached = {other.id for other in fresh}
-        left = [other for other in left if other.id not in reached]
-    return found

@@ -1,15 +1,19 @@
 """Cards, their states, and the one table of legal moves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from agency.errors import AgencyError
 from agency.flow.notes import Comment, Note, ToolRun
+from agency.flow.software.work import Work
 from agency.teams.parts import Kind
 
 URGENT, NORMAL = 0, 5
 GATE = "gate"
 """The code of a card whose result waits for approval, and of the job that pauses for it."""
+SUPERSEDED = "superseded"
+"""The code of a card that a change of the goal has ended. Only `trace` still shows it."""
 
 
 class State(StrEnum):
@@ -33,7 +37,7 @@ MOVES: dict[State, set[State]] = {
     State.REOPENED: {State.IN_PROGRESS, State.WAITING_HUMAN, State.FAILED},
     State.WAITING_HUMAN: {State.REOPENED, State.IN_REVIEW, State.PASSED, State.FAILED},
     State.PASSED: {State.DONE, State.REOPENED, State.FAILED},
-    State.DONE: {State.REOPENED},
+    State.DONE: {State.REOPENED, State.FAILED},
     State.FAILED: {State.REOPENED},
 }
 
@@ -89,6 +93,8 @@ class Card:
     runs: list[ToolRun] = field(default_factory=list)
     reviewed: int = 0
     """How many of the result's points the reviewer has seen, where they take several calls."""
+    work: Work | None = None
+    """In a team that builds software."""
 
     complaint: str | None = None
     """What was wrong with the last reply."""
@@ -102,6 +108,11 @@ class Card:
         return card_name(self.id)
 
     @property
+    def building(self) -> Work:
+        assert self.work
+        return self.work
+
+    @property
     def needs_human(self) -> bool:
         return self.state == State.WAITING_HUMAN or (self.state == State.PASSED and bool(self.code))
 
@@ -113,6 +124,17 @@ class Card:
         if state != self.state and state not in MOVES[self.state]:
             raise IllegalMove(f"{self.name} cannot go from {self.state} to {state}")
         self.state = state
+
+
+def dependants(cards: Sequence[Card], among: Sequence[Card]) -> list[Card]:
+    """The cards that depend on any of these, directly or not."""
+    found: list[Card] = []
+    reached, left = {card.id for card in cards}, among
+    while fresh := [other for other in left if reached.intersection(other.needs)]:
+        found += fresh
+        reached = {other.id for other in fresh}
+        left = [other for other in left if other.id not in reached]
+    return found
 
 
 def card_name(card_id: int) -> str:

@@ -5,9 +5,10 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-from agency.flow.cards import Card, State
+from agency.flow.cards import SUPERSEDED, Card, State
 from agency.flow.records import Decision, Entry, Message
-from agency.teams.parts import MessageType
+from agency.flow.software.work import KIND_OF
+from agency.teams.parts import TOPICS, Kind, MessageType
 from agency.teams.team import Team
 
 
@@ -54,11 +55,26 @@ class Change:
         self.hand_back(card)
         self.decide(card, State.REOPENED, reason, wait=None if card.needs else 0)
 
+    def supersede(self, card: Card, reason: str) -> None:
+        """End a card that the goal has left behind. The new version voids any turn in flight."""
+        clear_setbacks(card := self.edit(card))
+        card.code, card.reason = SUPERSEDED, reason
+        self.decide(card, State.FAILED, reason)
+
     def hand_back(self, card: Card) -> None:
-        self.hand_to(card, card.planner or card.role)
+        if card.work:
+            self.hand_to(card, self.team.crew[KIND_OF[card.work.stage]])
+        else:
+            self.hand_to(card, card.planner or card.role)
 
     def hand_to(self, card: Card, role: str) -> None:
         card.turn, card.kind = role, self.team.role(role).kind
+
+    def publish(self, card: Card, type: MessageType, kind: Kind, **content: Any) -> None:
+        """Send a message to each role that subscribes to its topic."""
+        sender = self.team.crew[kind]
+        for receiver in self.team.receivers(sender, type):
+            self.send(card, type, sender, receiver, topic=TOPICS[type], **content)
 
     def send(
         self, card: Card, type: MessageType, sender: str, receiver: str, **content: Any

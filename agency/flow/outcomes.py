@@ -1,9 +1,10 @@
 """The ways in which one turn on a card can end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agency.flow.notes import Comment, Note, ToolRun
 from agency.flow.plans import Piece
+from agency.flow.software.work import Work
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,18 @@ class Reviewed:
 
 
 @dataclass(frozen=True, slots=True)
+class Worked:
+    """A stage of a software card has ended, with these facts."""
+
+    work: Work
+    why: str
+    needs: list[int] = field(default_factory=list)
+    """Cards that it has found it must wait for, or that conflict."""
+    note: Note | None = None
+    """The delivery's report."""
+
+
+@dataclass(frozen=True, slots=True)
 class Split:
     """The card's work does not fit one call. Parts are runs of its spans, or of its needs."""
 
@@ -126,6 +139,8 @@ class Failed:
     reason: str
 
 
-Progress = Planned | Steered | Ruled | Requested | Ran | Wrote | Forwarded | Reviewed | Split
+Progress = (
+    Planned | Steered | Ruled | Requested | Ran | Wrote | Forwarded | Reviewed | Worked | Split
+)
 Setback = TooLong | Malformed | Errored | Delayed | Starved | Halted | Parked | Failed
 Outcome = Progress | Setback

@@ -12,11 +12,12 @@ from agency.teams.parts import CODE, Kind, MessageType
 from agency.teams.team import OPENER
 
 
-def planned(change: Change, card: Card, plan: o.Planned) -> None:
+def planned(change: Change, card: Card, plan: o.Planned, needs: Sequence[Card]) -> None:
     """An input's first card hands on its place as the final one. Later plans are made on merges."""
     team, planner = change.team, card.turn
     opening = card.role == planner
-    cards = _create(change, card, plan.pieces, inherited=card.needs if card.planner else [])
+    kept = _still_of_use(change, card, plan.pieces, needs) if opening and needs else {}
+    cards = _create(change, card, plan.pieces, card.needs if card.planner else [], kept)
     if planner == OPENER:
         last = cards[-1]
     else:
@@ -39,9 +40,31 @@ def planned(change: Change, card: Card, plan: o.Planned) -> None:
     change.decide(card, State.PASSED, f"Planned {len(cards)} card(s), ending in {last.name}.")
 
 
-def _create(change: Change, card: Card, pieces: list[Piece], inherited: list[int]) -> list[Card]:
+def _still_of_use(
+    change: Change, card: Card, pieces: list[Piece], old: Sequence[Card]
+) -> dict[int, Card]:
+    """After a change of the goal: by piece, the old card that has done just that."""
+    free = pieces[:-1] if card.turn == OPENER else pieces  # The last step delivers.
+    wanted = {(p.role, p.goal, p.spans): index for index, p in enumerate(free) if not p.needs}
+    kept = {}
+    for each in old:
+        index = wanted.pop((each.role, each.goal, range(each.first_span, each.end_span)), None)
+        if index is None:
+            change.supersede(each, "The new plan has no use for it.")
+        else:
+            kept[index] = each
+    card.needs = []
+    return kept
+
+
+def _create(
+    change: Change, card: Card, pieces: list[Piece], inherited: list[int], kept: dict[int, Card]
+) -> list[Card]:
     team, cards = change.team, []
-    for piece in pieces:
+    for place, piece in enumerate(pieces):
+        if place in kept:
+            cards.append(kept[place])
+            continue
         role = team.role(piece.role)
         work = change.create(
             team.merger_of(piece.role) if role.kind == Kind.PLANNER else piece.role,

@@ -20,6 +20,8 @@ from agency.store.inputs import Input
 from agency.store.jobs import Job, overlaid
 
 PAGE = 500
+INTERRUPTED = "interrupted"
+"""The pause of a job whose command was stopped, and took the stack with it."""
 
 
 def pause(system: System, job_id: str, code: str = "asked", why: str = "You paused it.") -> None:
@@ -40,7 +42,8 @@ def resume(system: System, job: Job, ceilings: Ceilings, endpoints: Mapping[str,
 
     def go_on(db: Connection) -> None:
         recovery.wake(db, job.id)
-        jobs.revise(db, job)
+        latest = jobs.load(db, job.id).setup  # The goal may have changed meanwhile.
+        jobs.revise(db, Job(job.id, latest.model_copy(update=changes)))
         jobs.leave_pause(db, job.id, "running")
 
     system.do(go_on)

@@ -64,6 +64,12 @@ class Desk:
         return own[0].output if own else self.team.output
 
 
+def diff(system: System, card_id: int) -> str | None:
+    """Of a card that holds code."""
+    work = system.do(_desk, card_id).card.work
+    return work.patch if work else None
+
+
 def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]:
     """The card's result in the form that `edited` reads, and the spans that go with it."""
     desk = system.do(_desk, card_id)
@@ -88,6 +94,8 @@ def draft(system: System, card_id: int) -> tuple[dict[str, Any], dict[int, str]]
 
 def edited(system: System, card_id: int, content: bytes) -> answers.Edit:
     desk = system.do(_desk, card_id)
+    if desk.card.work:
+        return answers.Edit([])  # The flow refuses it, and says what to do instead.
     try:
         if desk.schema:
             root = field_tree(desk.schema)

@@ -34,6 +34,14 @@ TOOL_TOKENS = 1000
 VALUE_TOKENS = 16
 USUAL_ITEMS = 3
 USUAL_SPAN_TOKENS = 80
+USUAL_STORIES = 3
+PLANNING_CALLS = [(Kind.PRODUCT, 1000, 600), (Kind.PRODUCT, 400, 40)]
+CALLS_FOR_A_STORY = [
+    (Kind.DEVELOPER, 1000, 80),
+    (Kind.DEVELOPER, 2000, 800),
+    (Kind.TESTER, 600, 500),
+    (Kind.REVIEWER, 1800, 40),
+]
 
 Call = tuple[str, int, int]
 
@@ -91,6 +99,10 @@ class _Work:
         self._sizes = sizes
 
     def calls(self) -> Iterator[Call]:
+        if self._team.builds_software:
+            usual, crew = PLANNING_CALLS + CALLS_FOR_A_STORY * USUAL_STORIES, self._team.crew
+            yield from ((crew[kind], sent, reply) for kind, sent, reply in usual if kind in crew)
+            return
         for step in self._team.steps or [Step(id="plan", role=self._team.first_role)]:
             role = self._team.role(step.role)
             if role.kind == Kind.PLANNER:

@@ -18,9 +18,11 @@ from agency.store import inputs, jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
 from agency.teams.field_tree import field_tree
+from agency.teams.team import Team
 
 LISTING = "results.jsonl"
 OVERVIEW = "_overview"
+PATCH = "changes.patch"
 _WHOLE_JOB = (LISTING, f"{OVERVIEW}.md", f"{OVERVIEW}.json", *spreadsheet.NAMES)
 PAGE = 100
 LONGEST_NAME = 240
@@ -41,6 +43,12 @@ def check_writable(out: Path) -> None:
     existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
         raise AgencyError(f"Cannot write to {out}: {existing} is not a folder open to you.")
+
+
+def check_outside_repository(team: Team, folders: Folders) -> None:
+    has_repository = team.builds_software and folders.root != folders.root.parent
+    if has_repository and folders.out.resolve().is_relative_to(folders.root):
+        raise AgencyError(f"{folders.root} is never changed, so choose an --out outside it.")
 
 
 def revision_paths(note: Path, source: Path) -> tuple[Path, Path]:
@@ -73,6 +81,7 @@ class Export:
         self.folders = Folders(stored.root, out.absolute() if out else stored.out)
         check_writable(self.folders.out)
         if self.folders != stored:
+            check_outside_repository(job.setup.team, self.folders)
             paths = [each.path for listed in self._pages() for each in listed]
             check_no_input_is_overwritten(self.folders, paths)
         self.overview: Result | None = None
@@ -144,13 +153,16 @@ class Export:
             files = {out / tool_file(name): text for name, text in result.tool_results.items()}
             if result.revision:
                 files |= zip(revision_paths(path, result.input.path), result.revision, strict=True)
+            if result.delivery:
+                files[out / PATCH] = result.delivery.patch
             if not team.output:
                 files[path] = markdown.render(team, result)
             for file, text in files.items():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(text, "utf-8", newline="")
-        elif result.error and path.is_file():
-            for file in (path, *revision_paths(path, result.input.path)):
+        elif (result.error or self._job.setup.earlier) and path.is_file():
+            patch = [out / PATCH] * team.builds_software
+            for file in (path, *revision_paths(path, result.input.path), *patch):
                 file.unlink(missing_ok=True)  # It shows a result that has since been withdrawn.
 
 

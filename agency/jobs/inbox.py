@@ -62,7 +62,7 @@ def _answer(
         own = cards.of_inputs(db, [input_id])
         card = next(card for card in own if card.id == place.card)
         if card.needs_human:
-            change = Change(job.setup.team)
+            change = Change(job.setup.team, cards.ids_on_demand(db))
             answers.answer(change, card, given, own)
             ready += commit.count(db, job, inputs.reopen(db, [input_id]))
             if jobs.summary(db, job.id).pause_code == GATE:

@@ -5,7 +5,7 @@ import re
 from agency.documents import Document
 from agency.flow.notes import Cite, Point
 from agency.jobs.results import Result, tool_file
-from agency.jobs.revision import location
+from agency.jobs.revised_text import location
 from agency.roles.sections import OLD
 from agency.roles.source import run_in
 from agency.teams.team import Team

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agency.errors import AgencyError
-from agency.jobs.files import File, list_files
+from agency.jobs.files import RESULTS, File, list_files
 from agency.jobs.rows import list_rows
 from agency.models.text import storable
+from agency.settings import Settings
 from agency.teams.team import Team
 
 LIBRARY_TOOLS = frozenset({"search", "read"})
@@ -24,6 +25,20 @@ class Order:
     files: list[File]
     """Every file that was named."""
     rows: bool
+    repository: Path | None = None
+    snapshot: bytes | None = None
+    """For a team that builds software, even if it starts from nothing."""
+
+    def results(self, settings: Settings) -> Path:
+        """Where jobs' folders go, which is never inside the user's repository."""
+        inside = self.repository and RESULTS.resolve().is_relative_to(self.repository)
+        return settings.home / "results" if inside else RESULTS
+
+    def check_sandbox(self) -> None:
+        if self.team.builds_software:
+            from agency.workspace import sandbox
+
+            sandbox.check(self.team.workspace)
 
 
 def place_order(
@@ -39,6 +54,8 @@ def place_order(
     reaches_files = bool(team.tools & LIBRARY_TOOLS)
     if references and not reaches_files:
         raise AgencyError(f"No role of {team.name} can search or read, so --reference is no use.")
+    if team.builds_software:
+        return _software_order(team, given, goal, rows)
     cited = list_files(references, out) if references else []
     if team.works_on == "documents":
         files = list_files(given, out)
@@ -54,3 +71,15 @@ def place_order(
     searched = files if team.searches == "all" or team.works_on == "goal" else []
     library = {file.path: file for file in searched + cited} if reaches_files else {}
     return Order(team, goal, inputs, list(library.values()), files + cited, rows)
+
+
+def _software_order(team: Team, given: Sequence[str], goal: str | None, rows: bool) -> Order:
+    from agency.workspace.snapshot import snapshot
+
+    if not goal or rows:
+        raise AgencyError(f"Say what {team.name} should build: give --goal, and no --rows.")
+    folder = Path(given[0]).expanduser().resolve() if given else None
+    if folder and (len(given) > 1 or not folder.is_dir()):
+        raise AgencyError(f"{' '.join(given)} is not one folder. Name the repository, or nothing.")
+    report = folder / REPORT.name if folder else REPORT
+    return Order(team, goal, [File(goal, report)], [], [], False, folder, snapshot(folder))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from textwrap import shorten
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,8 +12,9 @@ from sqlalchemy import Connection
 from agency.documents import Document
 from agency.flow.cards import Card, State
 from agency.flow.notes import FROM_A_TOOL, Cite, Note, Passage, Point
+from agency.flow.software.work import SOURCES, Work
 from agency.jobs.extracted import Extracted
-from agency.jobs.revision import Revision, location, revise
+from agency.jobs.revised_text import Revision, location, revise
 from agency.store import cards, documents, ledger, library
 from agency.store.inputs import Input
 from agency.store.jobs import Job
@@ -22,6 +24,7 @@ from agency.teams.team import Team
 
 ASSUMPTIONS = "assumptions"
 MOST_PROBLEMS = 20
+LONGEST_TITLE = 200
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Result:
     title: str = ""
     revision: Revision | None = None
     extracted: Extracted | None = None
+    delivery: Work | None = None
     tool_results: dict[str, str] = field(default_factory=dict)
     """By source, the whole text of those that are cited."""
 
@@ -79,6 +83,7 @@ class Result:
         sections = self.sections(team)
         output = {name: list(map(self._item, points)) for name, points in sections.items()}
         revised = self.revision._asdict() if self.revision else {}
+        revised |= _code(self.delivery) if self.delivery else {}
         cited = [(f"/{name}/{n}", p) for name in sections for n, p in enumerate(sections[name])]
         return {"title": self.title, **output, **revised}, cited
 
@@ -99,6 +104,12 @@ class Result:
             return point.text
         assert self.document
         return {"text": point.text, **point.details, "location": location(self.document, point)}
+
+
+def _code(work: Work) -> dict[str, Any]:
+    assert work.report
+    counts = {"tests_passed": work.report.passed, "tests_failed": len(work.report.failures)}
+    return {"patch": work.patch, "fingerprint": work.fingerprint} | counts
 
 
 def tool_file(source: str) -> PurePath:
@@ -158,6 +169,9 @@ def _fill_in(result: Result, team: Team, own: list[Card]) -> None:
         result.tool_results = _cited_tool_results(final.result, own)
         untitled = listed.name if team.works_on == "goal" else PurePath(listed.name).name
         result.title = (team.works_on == "documents" and document.title) or untitled
+        if final.work:
+            result.delivery, result.tool_results = final.work, {SOURCES: final.work.sources}
+            result.title = shorten(listed.name.partition("\n")[0], LONGEST_TITLE, placeholder="...")
     else:
         result.error = next((_error(c) for c in waiting if c.state == State.WAITING_HUMAN), None)
     shown_already = ("gap", "unread_content", "skipped_by_planner")

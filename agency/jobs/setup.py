@@ -1,5 +1,6 @@
 """Freeze a team, its models, its tools and its ceilings for a job."""
 
+import hashlib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -10,12 +11,13 @@ from agency.jobs.order import LIBRARY_TOOLS, Order
 from agency.models.lookup import describe
 from agency.models.model import Model
 from agency.roles.cast import Cast
+from agency.roles.forms import Form
 from agency.roles.instructions import instructions
 from agency.roles.kinds import kind_of
 from agency.settings import FILE, Endpoint, Settings
-from agency.store.jobs import Setup
+from agency.store.jobs import Earlier, Setup
 from agency.store.project import Kept
-from agency.teams.parts import Role
+from agency.teams.parts import GOAL, Role
 from agency.teams.team import Team
 from agency.tools import ToolSpec
 
@@ -30,23 +32,47 @@ def freeze(
     used = set(aliases.values())
     used |= {fallback for alias in used if (fallback := endpoints[alias].fallback)}
     project = team.blackboard | {each.key: each.value or "" for each in kept}
-    project |= {"The user's goal": order.goal} if order.goal else {}
-    versions = {each.key: each.version for each in kept}
-    forms = {name: kind_of(role).reply_form(team, name) for name, role in team.roles.items()}
+    project |= {GOAL: order.goal} if order.goal else {}
+    versions = {each.key: each.version for each in kept} | {GOAL: 1}
+    forms = _forms(team)
     setup = Setup(
         team=team,
         models={alias: describe(alias, endpoints[alias]) for alias in sorted(used)},
         casting=aliases,
-        instructions={name: instructions(team.roles[name], project, forms[name]) for name in forms},
+        instructions=_instructions(team, project, forms),
         schemas={name: form.schema for name, form in forms.items() if form},
         tools=specs,
         entries=[(key, versions.get(key), text) for key, text in project.items()],
         rows=order.rows,
         ceilings=month_ceiling(settings) | ceilings,
+        repository=hashlib.sha256(order.snapshot).hexdigest() if order.snapshot else None,
     )
     check_prices(setup)
     _check_room(setup)
     return setup
+
+
+def with_goal(setup: Setup, goal: str, ended: Earlier) -> Setup:
+    entries = [entry for entry in setup.entries if entry[0] != GOAL]
+    entries.append((GOAL, setup.goal_version + 1, goal))
+    project = {key: text for key, _, text in entries}
+    changes = {
+        "entries": entries,
+        "instructions": _instructions(setup.team, project, _forms(setup.team)),
+        "earlier": [*setup.earlier, ended],
+    }
+    _check_room(revised := setup.model_copy(update=changes))
+    return revised
+
+
+def _forms(team: Team) -> dict[str, Form | None]:
+    return {name: kind_of(team, name).reply_form(team, name) for name in team.roles}
+
+
+def _instructions(
+    team: Team, project: dict[str, str], forms: dict[str, Form | None]
+) -> dict[str, str]:
+    return {name: instructions(team.roles[name], project, forms[name]) for name in forms}
 
 
 def casting(team: Team, settings: Settings) -> dict[str, str]:

@@ -11,8 +11,7 @@ from sqlalchemy import Connection
 
 from agency.documents import Unreadable, load_file
 from agency.jobs import library
-from agency.jobs.export import check_no_input_is_overwritten
-from agency.jobs.files import RESULTS
+from agency.jobs.export import check_no_input_is_overwritten, check_outside_repository
 from agency.jobs.identity import document_id
 from agency.jobs.order import Order
 from agency.jobs.rows import load_row
@@ -29,12 +28,15 @@ BATCH_BYTES = 16 * 2**20
 def create(system: System, setup: Setup, order: Order, out: Path | None) -> Job:
     job = Job(f"job-{date.today():%y%m%d}-{secrets.token_hex(3)}", setup)
     root = Path(os.path.commonpath({file.path.parent for file in order.inputs}))
-    folders = Folders(root, (out or RESULTS / job.id).absolute())
+    folders = Folders(root, (out or order.results(system.settings) / job.id).absolute())
+    check_outside_repository(setup.team, folders)
     paths = [file.path for file in order.inputs]
     check_no_input_is_overwritten(folders, paths, [file.path for file in order.files])
 
     def record(db: Connection) -> None:
         if not jobs.exists(db, job.id):  # A commit whose answer was lost is tried again.
+            if setup.repository and order.snapshot:
+                documents.add(db, {setup.repository: order.snapshot})
             jobs.create(db, job, folders, len(order.inputs))
             inputs.add(db, job.id, order.inputs)
             library.add(db, job.id, order.library)

@@ -1,5 +1,6 @@
 """One card's story, from the flow's decisions, the messages and the calls."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -25,9 +26,9 @@ def trace(db: Connection, card_id: int) -> dict[str, Any]:
     logs = history.logs(db, card_id)
     document = documents.read(db, place.document) if logs["calls"] else None
     source = document and Source(document)
-    instructions = jobs.load(db, place.job).setup.instructions
+    setup = jobs.load(db, place.job).setup
     for call in logs["calls"]:
-        call["system"] = instructions[call["role"]]
+        call["system"] = setup.instructions_at(datetime.fromisoformat(call["at"]))[call["role"]]
         call["prompt"] = source.render(call["prompt"]) if source else None
 
     unshown = ("card", "id", "job", "key")

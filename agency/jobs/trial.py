@@ -9,6 +9,8 @@ from agency.teams.team import DRAFT, JOIN, Team
 def alone(team: Team, name: str) -> Team:
     if name not in team.roles:
         raise AgencyError(f"In {team.name}, {unknown('role', name, team.roles)}.")
+    if team.builds_software:
+        return team.revised(tried=team.roles[name].kind)
     role = team.roles[name].model_copy(update={"gate": False, "merged_by": None})
     own = next((step for step in team.steps if step.role == name), Step(id=name, role=name))
     own = own.model_copy(update={"needs": [], "gate": False})

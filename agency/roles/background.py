@@ -24,6 +24,13 @@ def earlier_results(brief: Brief, room: int) -> str:
     return "\n".join([heading, *lines]) if lines else ""
 
 
+def earlier_steps(brief: Brief, room: int) -> str:
+    """For the planner, after a change of the goal."""
+    goals = within(list(dict.fromkeys(need.goal for need in brief.needs)), room)
+    heading = "Done for an earlier goal. Repeat, word for word, any step that is still needed:"
+    return "\n".join([heading, *goals]) if goals else ""
+
+
 def step_report(cards: Sequence[Card], room: int) -> str:
     """For the planner: how one step ended, and the start of what it found."""
     first = cards[0]

@@ -1,18 +1,20 @@
 """All that a role may see in its turn, and the call that it asks for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from agency.flow.advance import OVERVIEW
 from agency.flow.cards import Card
 from agency.flow.outcomes import Outcome
 from agency.flow.records import Entry
+from agency.flow.software.work import Work
 from agency.roles.cast import Cast
 from agency.roles.forms import Form
 from agency.roles.source import Prompt, Source
 from agency.teams.parts import Kind, Role
 from agency.teams.team import Team
+from agency.workspace.repository import Repository
 
 LONGEST_WHY = 300
 _LANGUAGES = {
@@ -55,6 +57,18 @@ class Brief:
     source: Source
     needs: list[Card]
     entries: list[Entry]
+    board: list[Card] = field(default_factory=list)
+    """In a team that builds software, all the cards of the input. Prompts show little of them."""
+    repository: Repository | None = None
+
+    @property
+    def work(self) -> Work:
+        return self.card.building
+
+    @property
+    def code(self) -> Repository:
+        assert self.repository
+        return self.repository
 
     @property
     def role(self) -> Role:
@@ -88,14 +102,16 @@ class Brief:
         lines = [f"Goal: {card.goal}"]
         if card.criteria:
             lines.append(f"Criteria: {' '.join(card.criteria)}")
-        lines += [
+        return "\n".join(lines + self.notes())
+
+    def notes(self) -> list[str]:
+        return [
             f"Your own note: {entry.value}"
             if entry.scope == "private"
             else f"Note from {entry.author}: {entry.value}"
             for entry in self.entries
             if not self.role.forbidden.bars_entry(f"notes.{entry.author}")
         ]
-        return "\n".join(lines)
 
     def correction(self) -> str:
         card = self.card

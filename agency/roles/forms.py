@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 
 TEXT = {"type": "string"}
 NUMBER = {"type": "integer", "minimum": 1}
-_USUALLY_EMPTY = ("needs", "issues", "contradictions")
+_USUALLY_EMPTY = ("needs", "issues", "contradictions", "defects", "ambiguous", "ideas", "delete")
 _NOTES = {
     "card": "card_note: anything that the other roles on this card should know.",
     "private": "private_note: anything to remember for your next turn on this card.",

@@ -6,19 +6,22 @@ from agency.flow.outcomes import Malformed, Outcome, Reviewed, Wrote
 from agency.flow.records import Entry
 from agency.models.replies import BadReply
 from agency.models.request import Request
-from agency.roles import aggregator, by_code, planner, reviewer, worker
+from agency.roles import aggregator, by_code, planner, reviewer, software, worker
 from agency.roles.brief import Ask, Brief, RoleKind, one_line
 from agency.roles.fields import aggregator as field_aggregator
 from agency.roles.fields import worker as field_worker
 from agency.teams import plugins
-from agency.teams.parts import Kind, Role
-from agency.teams.team import CODE_ROLES
+from agency.teams.parts import Kind
+from agency.teams.team import CODE_ROLES, Team
 
 _BUILT_IN = {k.queue: k for k in (planner.KIND, worker.KIND, reviewer.KIND, aggregator.KIND)}
 _WITH_A_SCHEMA = {k.queue: k for k in (field_worker.KIND, field_aggregator.KIND)}
 
 
-def kind_of(role: Role) -> RoleKind:
+def kind_of(team: Team, name: str) -> RoleKind:
+    role = team.roles[name]
+    if team.builds_software:
+        return software.KINDS[role.kind]
     if role.plugin:
         added: RoleKind = plugins.plugin(plugins.KINDS, role.plugin)
         return added
@@ -29,7 +32,7 @@ def prepare(brief: Brief) -> Ask | Outcome:
     """The call that the turn needs, or its outcome if it needs none."""
     if brief.card.turn in CODE_ROLES:
         return by_code.TURNS[brief.card.turn](brief)
-    return kind_of(brief.role).prepare(brief)
+    return kind_of(brief.cast.team, brief.card.turn).prepare(brief)
 
 
 def conclude(

@@ -7,7 +7,7 @@ from typing import Any
 from agency.flow.outcomes import Malformed, Outcome, Planned
 from agency.flow.plans import InvalidPlan, Step
 from agency.roles import plan_form, steering
-from agency.roles.background import earlier_results
+from agency.roles.background import earlier_results, earlier_steps
 from agency.roles.brief import Ask, Brief, RoleKind, why
 from agency.roles.forms import Form, form
 from agency.roles.source import Prompt, Source, numbered
@@ -53,7 +53,7 @@ def _plan(brief: Brief) -> Ask | Outcome:
 
     own_form = _plan_form(team, card.turn) if team.in_the_loop(card.turn) else None
     own_room = brief.cast.room(card).less(own_form.tokens if own_form else 0).prompt
-    background = earlier_results(brief, own_room // 3)
+    background = (earlier_results if card.planner else earlier_steps)(brief, own_room // 3)
     own_room -= own_room // 3 * bool(background)
     parts = [whole]
     shown: Prompt

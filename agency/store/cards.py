@@ -1,7 +1,7 @@
 """Cards: claim them under a lease, write their changes, and find the ones that became ready."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
@@ -16,7 +16,7 @@ from agency.store.database import column, execute, query, to_json
 from agency.store.jobs import Job
 from agency.teams.parts import Kind
 
-_STORED = [field.name for field in fields(Card) if field.name != "wait"]
+_STORED = [each.name for each in fields(Card) if each.name != "wait"]
 _CHANGING = [name for name in _STORED if name not in ("id", "input_id", "step", "time_limit")]
 _AS_JSON = f"""(
     SELECT to_json(shown)::text FROM (
@@ -79,6 +79,8 @@ class Claim:
     document_id: str
     entries: list[Entry]
     needs: list[Card]
+    board: list[Card] = field(default_factory=list)
+    """For a software card, all those of its input."""
 
 
 def claim(db: Connection, wanted: Sequence[tuple[int, Kind]], lease: float) -> list[Claim]:
@@ -127,6 +129,9 @@ def claim(db: Connection, wanted: Sequence[tuple[int, Kind]], lease: float) -> l
         found = {card.id: card for card in load(db, needed)}
         for each in claims:
             each.needs = [found[need] for need in each.card.needs]
+    for each in claims:
+        if each.card.work:
+            each.board = of_inputs(db, [each.card.input_id])
     return claims
 
 
@@ -136,12 +141,14 @@ def load(db: Connection, ids: Collection[int]) -> list[Card]:
 
 
 def of_inputs(db: Connection, ids: Collection[int], notable_only: bool = False) -> list[Card]:
-    """The inputs' cards; the notable ones are the final card and any with a code."""
+    """The inputs' current cards; the notable ones are the final card and any with a code."""
     found = column(
         db,
         f"""
         SELECT {_AS_JSON} FROM cards c
-        WHERE input_id = ANY(:ids) AND (NOT :notable_only OR final OR code IS NOT NULL) ORDER BY id
+        WHERE input_id = ANY(:ids) AND code IS DISTINCT FROM 'superseded'
+            AND (NOT :notable_only OR final OR code IS NOT NULL)
+        ORDER BY id
         """,
         ids=list(ids),
         notable_only=notable_only,
@@ -166,6 +173,11 @@ def new_ids(db: Connection, count: int) -> list[int]:
     if not count:
         return []
     return column(db, "SELECT nextval('card_ids') FROM generate_series(1, :count)", count=count)
+
+
+def ids_on_demand(db: Connection) -> Iterator[int]:
+    while True:
+        yield from new_ids(db, 1)
 
 
 def write(db: Connection, change: Change, ends_lease: bool) -> list[Ready]:

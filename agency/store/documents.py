@@ -61,6 +61,7 @@ def drop_unused(db: Connection, ids: Collection[str | None]) -> None:
         DELETE FROM documents d WHERE id = ANY(CAST(:ids AS text[]))
             AND NOT EXISTS (SELECT FROM inputs WHERE document = d.id)
             AND NOT EXISTS (SELECT FROM library WHERE document = d.id)
+            AND NOT EXISTS (SELECT FROM jobs WHERE repository = d.id)
         """,
         ids=list(ids),
     )

@@ -110,17 +110,19 @@ def admit(db: Connection, job: Job) -> list[Ready]:
             ORDER BY position LIMIT coalesce((SELECT free FROM room WHERE free > size / 8), 0)
             FOR NO KEY UPDATE SKIP LOCKED
         ))
-        RETURNING position, id, (SELECT id FROM cards WHERE input_id = inputs.id AND final)
+        RETURNING position, id, name, ARRAY(
+            SELECT id FROM cards WHERE input_id = inputs.id AND state <> 'failed' ORDER BY id
+        ), (SELECT id FROM cards WHERE input_id = inputs.id AND final)
         """,
         job=job.id,
     )
     if not admitted:
         return []
     change = Change(job.setup.team, iter(cards.new_ids(db, len(admitted))))
-    for position, input_id, earlier in sorted(map(tuple, admitted)):
+    for position, input_id, name, kept, earlier in sorted(map(tuple, admitted)):
         if not earlier:
             priority = URGENT if position < URGENT_INPUTS else NORMAL
-            begin(change, input_id, priority, OVERVIEW if position < 0 else "plan")
+            begin(change, input_id, name, priority, OVERVIEW if position < 0 else "plan", kept)
     if retried := [earlier for *_, earlier in admitted if earlier]:
         for card in cards.load(db, retried):
             try_again(change, card)

@@ -18,8 +18,17 @@ from agency.flow.budget import Ceiling, Ceilings
 from agency.flow.tools import ToolSpec
 from agency.models.model import Model
 from agency.store.database import column, execute, query, to_json
-from agency.teams.parts import USER
+from agency.teams.parts import GOAL, USER
 from agency.teams.team import Team
+
+
+class Earlier(BaseModel, frozen=True):
+    """The time before a change of the goal."""
+
+    until: datetime
+    boundary: int
+    """Its cards have smaller ids."""
+    instructions: dict[str, str]
 
 
 class Setup(BaseModel, frozen=True):
@@ -37,6 +46,20 @@ class Setup(BaseModel, frozen=True):
     rows: bool
     ceilings: Ceilings
     ceilings_given_at: float = Field(default_factory=time.time)
+    repository: str | None = None
+    """The stored snapshot on which a team builds software."""
+    earlier: list[Earlier] = []
+
+    @property
+    def goal(self) -> str:
+        return next((text for key, _, text in self.entries if key == GOAL), "")
+
+    @property
+    def goal_version(self) -> int:
+        return len(self.earlier) + 1
+
+    def instructions_at(self, time: datetime) -> dict[str, str]:
+        return next((each for each in self.earlier if time < each.until), self).instructions
 
     def read_as(self, name: str) -> str:
         """The file name that says how to read an input's bytes."""
@@ -112,8 +135,9 @@ def exists(db: Connection, job_id: str) -> bool:
 def create(db: Connection, job: Job, folders: Folders, inputs: int) -> None:
     execute(
         db,
-        "INSERT INTO jobs (id, setup, root, out, inputs) "
-        "VALUES (:id, :setup, :root, :out, :inputs)",
+        "INSERT INTO jobs (id, setup, repository, root, out, inputs) "
+        "VALUES (:id, :setup, :repository, :root, :out, :inputs)",
+        repository=job.setup.repository,
         id=job.id,
         setup=job.setup.model_dump_json(),
         root=os.fsencode(folders.root),

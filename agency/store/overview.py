@@ -60,7 +60,8 @@ def begin(db: Connection, job: Job, input_count: int) -> None:
         return
     cited = to_json([(each.position, point.spans) for each, point in points])
     document = _document(db, points)
-    document_id = hashlib.sha256(f"{job.id}{cited}{document.text}".encode()).hexdigest()[:40]
+    made_from = f"{job.id}{job.setup.goal}{cited}{document.text}"
+    document_id = hashlib.sha256(made_from.encode()).hexdigest()[:40]
     if earlier and (earlier.document == document_id or not points):
         renew = "UPDATE overviews SET as_of = clock_timestamp() WHERE input_id = :id"
         execute(db, renew, id=earlier.id)

@@ -14,6 +14,7 @@ def delete_job(database: Engine, job_id: str) -> bool:
             db, "SELECT document FROM inputs WHERE job = :job ORDER BY id FOR UPDATE", job=job_id
         )
         used += column(db, "SELECT document FROM library WHERE job = :job", job=job_id)
+        used += column(db, "SELECT repository FROM jobs WHERE id = :job", job=job_id)
         # Otherwise a dead worker's reservations would be held against the month for ever.
         ledger.give_up_lost(db, job_id)
         deleted = column(

@@ -71,6 +71,7 @@ jobs = Table(
     Column("pause_reason", Text),
     _required("setup", JSON),
     _required("revision", Integer, server_default="1"),
+    Column("repository", Text, ForeignKey("documents.id")),
     _required("root", LargeBinary),
     _required("out", LargeBinary),
     *_counts("inputs", "done", "needs_human", "failed", "cancelled"),
@@ -80,6 +81,7 @@ jobs = Table(
     CheckConstraint("(state = 'paused') = (pause_code IS NOT NULL)", "pause_has_a_cause"),
     CheckConstraint("done + needs_human + failed + cancelled <= inputs", "inputs_end_once"),
     Index("running_jobs", "id", postgresql_where=text("state = 'running'")),
+    Index("jobs_by_repository", "repository", postgresql_where=text("repository IS NOT NULL")),
 )
 
 documents = Table(
@@ -155,6 +157,7 @@ cards = Table(
     *(Column(name, Text) for name in ("code", "reason", "complaint", "planner")),
     Column("result", JSON),
     Column("best", JSON),
+    Column("work", JSON),
     _required("comments", JSON),
     _required("time_limit", Double),
     *(Column(name, Moment) for name in ("deadline", "due_at", "sent_at", "lease_until")),

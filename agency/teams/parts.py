@@ -11,6 +11,8 @@ AUTHOR = "author"
 """In a route: the role that wrote the result in question."""
 USER = "user"
 CODE = "code"
+GOAL = "The user's goal"
+"""The key under which --goal stands on the blackboard."""
 MOST_STEPS = 40
 
 Name = Annotated[str, Field(pattern=r"^[^\W\d][\w-]*$"), WithJsonSchema({"type": "string"})]
@@ -23,6 +25,12 @@ class Kind(StrEnum):
     WORKER = "worker"
     REVIEWER = "reviewer"
     AGGREGATOR = "aggregator"
+    PRODUCT = "product"
+    DEVELOPER = "developer"
+    TESTER = "tester"
+
+
+BUILDERS = (Kind.PRODUCT, Kind.DEVELOPER, Kind.TESTER)
 
 
 class MessageType(StrEnum):
@@ -32,6 +40,34 @@ class MessageType(StrEnum):
     REVIEW = "review"
     RETRY = "retry"
     DONE = "done"
+    ASSIGNMENT = "assignment"
+    DELIVERY = "delivery"
+    DEFECT = "defect"
+    REVIEW_COMMENT = "review_comment"
+    COMPLETION = "completion"
+
+
+class Topic(StrEnum):
+    """Where the messages of a team that builds software are published."""
+
+    TASK_ASSIGNED = "task.assigned"
+    DELIVERY_SUBMITTED = "delivery.submitted"
+    TEST_REPORTED = "test.reported"
+    REVIEW_REJECTED = "review.rejected"
+    REVIEW_PASSED = "review.passed"
+
+    @property
+    def carries(self) -> MessageType:
+        return next(type for type, topic in TOPICS.items() if topic == self)
+
+
+TOPICS = {
+    MessageType.ASSIGNMENT: Topic.TASK_ASSIGNED,
+    MessageType.DELIVERY: Topic.DELIVERY_SUBMITTED,
+    MessageType.DEFECT: Topic.TEST_REPORTED,
+    MessageType.REVIEW_COMMENT: Topic.REVIEW_REJECTED,
+    MessageType.COMPLETION: Topic.REVIEW_PASSED,
+}
 
 
 class Part(BaseModel):
@@ -47,6 +83,8 @@ class Forbidden(Part):
     """Tools that neither a step nor the planner can give it."""
     blackboard: list[str] = []
     """Project entries that it never sees. "notes.ROLE" hides that role's notes on a card."""
+    files: list[str] = []
+    """For a developer: paths or names of files that it cannot change."""
     actions: list[str] = []
     """Sentences for its prompt. Code cannot enforce these."""
 
@@ -59,7 +97,7 @@ class Forbidden(Part):
 
 class Role(Part):
     kind: Annotated[Kind, WithJsonSchema({"type": "string", "examples": list(Kind)})]
-    """planner, worker, reviewer, aggregator, or a kind that a plug-in adds."""
+    """Its Celery task type, or a kind that a plug-in adds."""
     goal: str
     """Its duty, in one sentence."""
     prompt: str
@@ -110,8 +148,20 @@ class Route(Part):
     """A subscription: the receiver gets these messages from the sender."""
 
     sender: str = Field(alias="from")
-    type: MessageType
+    type: MessageType | None = None
+    topic: Topic | None = None
+    """In place of a type."""
     receiver: str = Field(alias="to")
+
+    @model_validator(mode="after")
+    def _names_its_messages(self) -> Self:
+        if (self.type is None) == (self.topic is None):
+            raise ValueError("give either a type or a topic")
+        return self
+
+    @property
+    def carries(self) -> MessageType:
+        return self.topic.carries if self.topic else MessageType(str(self.type))
 
 
 class Step(Part):
@@ -151,11 +201,44 @@ class Section(Part):
         return self
 
 
+class Workspace(Part):
+    """For a team that builds software: how its tests run, and which changes need a human."""
+
+    test: list[str] = [
+        *("python", "-m", "pytest", "-q", "--tb=short", "--continue-on-collection-errors"),
+        "--junitxml={report}",
+    ]
+    """The command. It must write JUnit XML to {report}, and take test files as further words."""
+    tests: str = "tests/acceptance/test_task_{card}.py"
+    """Where the tester's tests go."""
+    packages: list[str] = ["python 3.13.*", "pytest"]
+    """From conda-forge. Each worker installs them once."""
+    folders: list[str] = []
+    """Environments that you prepared on every worker. Tests may read them, and use their bin."""
+    variables: dict[str, str] = {"PYTHONPATH": "/work:/work/src"}
+    """The code is in /work. They are stored with each job, so put no key here."""
+    seconds: float = Field(120, gt=0, le=3000)
+    memory_mb: int = Field(2048, ge=64)
+    processes: int = Field(128, ge=8)
+    """Threads count too."""
+    output_mb: PositiveInt = 10
+    configuration: list[str] = [
+        *("*.toml", "*.ini", "*.cfg", "*.conf", "*.yaml", "*.yml", "*.lock", "*.tf", ".*", "*/.*"),
+        *("requirements*.txt", "setup.py", "conftest.py", "settings.py", "config.*", "*.config.*"),
+        *("*config.json", "package*.json", "Dockerfile*", "Makefile"),
+    ]
+    """A change to one of these files waits for a human's approval."""
+    large_refactor: PositiveInt = 200
+    """So does a card that changes or removes more lines than this."""
+
+
 class Limits(Part):
     rounds: PositiveInt = 3
     """Versions of a result before the best is kept."""
     replans: NonNegativeInt = 2
     """Times that a planner may redo steps or change route."""
+    fixes: NonNegativeInt = 3
+    """Fix cards for one software card."""
     tool_calls: PositiveInt = 4
     """On one card, in each round."""
     bad_replies: NonNegativeInt = 3

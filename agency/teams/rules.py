@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from agency.teams import crew
 from agency.teams.mistakes import Mistake, Place, unknown
-from agency.teams.parts import AUTHOR, CODE, USER, Kind, MessageType, Role, Step
+from agency.teams.parts import AUTHOR, BUILDERS, CODE, TOPICS, USER, Kind, MessageType, Role, Step
 from agency.teams.team import CODE_ROLES, JOIN, Team
 
 # What each kind of role sends, and who may subscribe to it.
@@ -16,17 +17,26 @@ _RECEIVERS: dict[Kind, dict[MessageType, tuple[str, ...]]] = {
     },
     Kind.AGGREGATOR: {MessageType.RESULT: (Kind.REVIEWER, USER), MessageType.DONE: (USER,)},
 }
+_IN_A_CREW: dict[Kind, dict[MessageType, tuple[str, ...]]] = {
+    Kind.PRODUCT: {MessageType.ASSIGNMENT: (Kind.DEVELOPER, Kind.TESTER, Kind.REVIEWER)},
+    Kind.DEVELOPER: {MessageType.DELIVERY: (Kind.TESTER, Kind.REVIEWER, Kind.PRODUCT)},
+    Kind.TESTER: {MessageType.DEFECT: (Kind.DEVELOPER, Kind.PRODUCT, Kind.REVIEWER)},
+    Kind.REVIEWER: dict.fromkeys((MessageType.REVIEW_COMMENT, MessageType.COMPLETION), BUILDERS),
+}
 _AUTHORS = (Kind.WORKER, Kind.AGGREGATOR)
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     **dict.fromkeys(("tools", "spare_tools", "search_first"), (Kind.WORKER,)),
-    **dict.fromkeys(("sections", "output", "checks", "merged_by", "gate"), _AUTHORS),
+    **dict.fromkeys(("sections", "output", "checks", "merged_by"), _AUTHORS),
+    "gate": (*_AUTHORS, Kind.DEVELOPER),
     "accepts_better": (Kind.REVIEWER,),
 }
 
 
 def mistakes(team: Team) -> list[Mistake]:
     """Later rules rely on earlier ones, so only the first kind of mistake is told."""
-    for rule in (_roles, _routes, _planners, _steps, _idle_roles):
+    building = (crew.members, crew.workspace, _roles, _routes, crew.subscriptions)
+    reading = (_roles, _routes, _planners, _steps, _idle_roles)
+    for rule in building if team.builds_software else reading:
         if found := list(rule(team)):
             return found
     return []
@@ -74,24 +84,26 @@ def _routes(team: Team) -> Iterator[Mistake]:
         if route.sender not in team.roles:
             yield Mistake((*here, "from"), unknown("role", route.sender, team.roles))
             continue
-        sends = _RECEIVERS[team.roles[route.sender].kind]
-        if route.type not in sends:
-            yield Mistake((*here, "type"), f"{route.sender!r} sends only {' and '.join(sends)}")
+        sends = (_IN_A_CREW if team.builds_software else _RECEIVERS)[team.roles[route.sender].kind]
+        type = route.carries
+        if type not in sends:
+            fix = f"{route.sender!r} sends only {' and '.join(TOPICS.get(t, t) for t in sends)}"
+            yield Mistake((*here, "topic" if route.topic else "type"), fix)
             continue
         kinds = {name: role.kind for name, role in team.roles.items()} | {JOIN: Kind.AGGREGATOR}
-        allowed = [name for name, kind in kinds.items() if kind in sends[route.type]]
-        allowed += [name for name in (AUTHOR, USER) if name in sends[route.type]]
+        allowed = [name for name, kind in kinds.items() if kind in sends[type]]
+        allowed += [name for name in (AUTHOR, USER) if name in sends[type]]
         # A planner chooses among its workers. Any other message has one receiver of each kind.
-        several = route.type == MessageType.ACTION
+        several = type == MessageType.ACTION
         kind = route.receiver if several else kinds.get(route.receiver, route.receiver)
         if route.receiver not in allowed:
-            fix = unknown(f"receiver of {route.type} messages named", route.receiver, allowed)
+            fix = unknown(f"receiver of {type} messages named", route.receiver, allowed)
             yield Mistake((*here, "to"), fix)
-        elif (route.sender, route.type, kind) in seen:
+        elif (route.sender, type, kind) in seen:
             yield Mistake(here, f"an earlier route sends these to a {kind}; remove one")
-        elif route.type == MessageType.RESULT and _screens_in_a_ring(team, route.sender):
+        elif type == MessageType.RESULT and _screens_in_a_ring(team, route.sender):
             yield Mistake(here, "these reviewers hand work to each other for ever; remove one")
-        seen.add((route.sender, route.type, kind))
+        seen.add((route.sender, type, kind))
 
 
 def _screens_in_a_ring(team: Team, first: str) -> bool:

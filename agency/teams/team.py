@@ -5,7 +5,19 @@ from typing import Any, Literal
 
 from pydantic.json_schema import SkipJsonSchema
 
-from agency.teams.parts import Kind, Limits, MessageType, Name, Part, Role, Route, Section, Step
+from agency.teams.parts import (
+    BUILDERS,
+    Kind,
+    Limits,
+    MessageType,
+    Name,
+    Part,
+    Role,
+    Route,
+    Section,
+    Step,
+    Workspace,
+)
 
 OPENER, JOIN, DRAFT = "opener", "join", "draft"
 CODE_ROLES = {
@@ -37,8 +49,11 @@ class Team(Part):
     routes: list[Route] = []
     sections: dict[Name, Section] = {}
     limits: Limits = Limits()
+    workspace: Workspace = Workspace()
     blackboard: dict[str, str] = {}
     """Project entries, such as a glossary."""
+    tried: SkipJsonSchema[Kind | None] = None
+    """In `team try` on a team that builds software: the role that works alone."""
     templates: SkipJsonSchema[dict[str, str]] = {}
     """By the document's language; the one under "" serves all others."""
 
@@ -46,7 +61,18 @@ class Team(Part):
         return self.roles.get(name) or CODE_ROLES[name]
 
     @cached_property
+    def builds_software(self) -> bool:
+        return any(role.kind in BUILDERS for role in self.roles.values())
+
+    @cached_property
+    def crew(self) -> dict[Kind, str]:
+        """A team that builds software has one role of each kind."""
+        return {role.kind: name for name, role in reversed(self.roles.items())}
+
+    @cached_property
     def first_role(self) -> str:
+        if self.builds_software:
+            return self.crew[Kind.PRODUCT]
         if self.steps:
             return OPENER
         return next(name for name, role in self.roles.items() if role.kind == Kind.PLANNER)
@@ -112,7 +138,7 @@ class Team(Part):
     def _subscribers(self) -> dict[tuple[str, MessageType], list[str]]:
         table: dict[tuple[str, MessageType], list[str]] = {}
         for route in self.routes:
-            table.setdefault((route.sender, route.type), []).append(route.receiver)
+            table.setdefault((route.sender, route.carries), []).append(route.receiver)
         return table
 
     def revised(self, **changes: Any) -> "Team":

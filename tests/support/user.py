@@ -146,9 +146,9 @@ class User:
         ]
         return worker
 
-    def team(self, *replacements, name="my-team"):
-        """A copy of the digest team, with (old, new) replacements made in its team file."""
-        folder = shutil.copytree(BUILT_IN / "digest", self.folder / name)
+    def team(self, *replacements, name="my-team", of="digest"):
+        """A copy of a built-in team, with (old, new) replacements made in its team file."""
+        folder = shutil.copytree(BUILT_IN / of, self.folder / name)
         text = (folder / "team.toml").read_text()
         for old, new in replacements:
             assert old in text

@@ -60,7 +60,7 @@ class Board:
     def __init__(self, planned=None, team=TEAM):
         self.team = team
         self.cards, self.ids = {}, count(1)
-        self.change(begin, 1, NORMAL)
+        self.change(begin, 1, "a.txt", NORMAL, "plan")
         if planned:
             self.turn(1, planned)
 

@@ -13,7 +13,7 @@ MOVES = {
     "passed": "reopened done failed",
     "rejected": "in_progress reopened failed waiting_human",
     "reopened": "in_progress failed waiting_human",
-    "done": "reopened",
+    "done": "reopened failed",
     "failed": "reopened",
     "waiting_human": "in_review passed reopened failed",
 }
@@ -78,6 +78,7 @@ def upgrade() -> None:
         sa.Column("pause_reason", sa.Text(), nullable=True),
         sa.Column("setup", sa.JSON(), nullable=False),
         sa.Column("revision", sa.Integer(), server_default="1", nullable=False),
+        sa.Column("repository", sa.Text(), sa.ForeignKey("documents.id"), nullable=True),
         sa.Column("root", sa.LargeBinary(), nullable=False),
         sa.Column("out", sa.LargeBinary(), nullable=False),
         sa.Column("inputs", sa.Integer(), server_default="0", nullable=False),
@@ -103,6 +104,12 @@ def upgrade() -> None:
     )
     op.create_index(
         "running_jobs", "jobs", ["id"], unique=False, postgresql_where=sa.text("state = 'running'")
+    )
+    op.create_index(
+        "jobs_by_repository",
+        "jobs",
+        ["repository"],
+        postgresql_where=sa.text("repository IS NOT NULL"),
     )
     op.create_table(
         "spending",
@@ -227,6 +234,7 @@ def upgrade() -> None:
         sa.Column("complaint", sa.Text(), nullable=True),
         sa.Column("result", sa.JSON(), nullable=True),
         sa.Column("best", sa.JSON(), nullable=True),
+        sa.Column("work", sa.JSON(), nullable=True),
         sa.Column("comments", sa.JSON(), nullable=False),
         sa.Column("time_limit", sa.Double(), nullable=False),
         sa.Column("deadline", sa.DateTime(timezone=True), nullable=True),
@@ -361,7 +369,9 @@ def upgrade() -> None:
         sa.Column("content", sa.JSON(), nullable=False),
         sa.Column("meta", sa.JSON(), nullable=False),
         sa.CheckConstraint(
-            "type = ANY('{plan,action,result,review,retry,done}')", name="message_type"
+            "type = ANY('{plan,action,result,review,retry,done,"
+            "assignment,delivery,defect,review_comment,completion}')",
+            name="message_type",
         ),
         sa.ForeignKeyConstraint(["card"], ["cards.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("card", "id"),

@@ -1,0 +1,1 @@
+"""The flow of a team that builds software."""

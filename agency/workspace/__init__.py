@@ -1,0 +1,1 @@
+"""A copy of the user's repository: reading it, merging changes to it, and testing it."""
