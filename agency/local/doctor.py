@@ -14,7 +14,7 @@ from agency.local import downloads, model, probes
 from agency.local.home import Home
 from agency.local.model import GB, NAME_A_MODEL
 from agency.local.stack import NO_SETPRIV, lacks_setpriv, uses_local_model
-from agency.packages import TESSERACT
+from agency.packages import BUBBLEWRAP, TESSERACT
 from agency.settings import Endpoint, Settings, cache_folder
 
 STACK_DISK = 1 * GB
@@ -80,6 +80,7 @@ def _downloads(settings: Settings, local_model: bool) -> Iterator[Check]:
     if not settings.broker_url:
         yield describe("redis program", downloads.REDIS.installed)
     yield describe("tesseract program (for scans)", TESSERACT.installed)
+    yield describe("bubblewrap program (for the software team)", BUBBLEWRAP.installed)
     if local_model:
         yield describe(f"local model {model.CHOSEN.name}", model.downloaded())
 

@@ -6,7 +6,7 @@ from agency.flow.outcomes import Malformed, Outcome, Reviewed, Wrote
 from agency.flow.records import Entry
 from agency.models.replies import BadReply
 from agency.models.request import Request
-from agency.roles import aggregator, by_code, planner, reviewer, software, worker
+from agency.roles import aggregator, by_code, planner, reviewer, worker
 from agency.roles.brief import Ask, Brief, RoleKind, one_line
 from agency.roles.fields import aggregator as field_aggregator
 from agency.roles.fields import worker as field_worker
@@ -21,6 +21,8 @@ _WITH_A_SCHEMA = {k.queue: k for k in (field_worker.KIND, field_aggregator.KIND)
 def kind_of(team: Team, name: str) -> RoleKind:
     role = team.roles[name]
     if team.builds_software:
+        from agency.roles import software  # With git's library, which other teams can do without.
+
         return software.KINDS[role.kind]
     if role.plugin:
         added: RoleKind = plugins.plugin(plugins.KINDS, role.plugin)

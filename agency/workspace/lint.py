@@ -31,7 +31,9 @@ class Finding(NamedTuple):
 
 def findings(text: str, before: str = "") -> list[Finding]:
     """Those that `before` does not have."""
-    return list(Counter(_all(text)) - Counter(_all(before)))
+    found = list(Counter(_all(text)) - Counter(_all(before)))
+    syntax = [each for each in found if each.code not in _ITEM_OF]
+    return syntax[:1] or found  # One syntax error brings on others.
 
 
 def _all(text: str) -> list[Finding]:

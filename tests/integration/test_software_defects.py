@@ -39,7 +39,7 @@ def test_a_developer_who_keeps_improving_is_stopped_for_the_reviewer(user, model
     def write(call, task):
         reply = written(call, task.files, ideas=ideas)
         if "tied_to" in reply["changes"][0]:
-            reply["changes"].append(reply["changes"][0] | {"new": "x = 1", "tied_to": "nothing"})
+            reply["changes"][0] |= {"new": "x = 1", "tied_to": "nothing"}
         return reply
 
     crew = Crew(model, cart(), write=write)
@@ -111,11 +111,12 @@ def test_code_holds_the_developer_to_its_files_and_its_self_check(user, model):
     unsafe = (
         "def total(prices):\n    try:\n        return eval(prices)\n    except:\n        pass\n"
     )
+    unsafe += "# More, to make it a long file.\n" * 50
     replacing = {"path": "cart.py", "old": unsafe, "new": TOTAL, "tied_to": "D1"}
     write = in_turn(
         writing({"other.py": TOTAL}),
         writing({"cart.py": unsafe}),
-        writing({}, changes=[replacing]),
+        {"changes": [replacing]},
     )
     crew = Crew(model, cart(), survey=survey, write=write)
     ran = approved(user, build(user, "shop"))

@@ -34,6 +34,14 @@ def check_declared(brief: Brief, paths: list[str], tree: Mapping[str, Blob]) -> 
             raise Refused(f"{path} is the tester's. Leave it out of files.")
         if matches(path, brief.role.forbidden.files):
             raise Refused(f"You may not change {path}. Leave it out of files.")
+    story = brief.work.story
+    asks_for_tests = re.search("test|测试", f"{brief.cast.setup.goal} {story.text}", re.IGNORECASE)
+    if brief.work.purpose == "story" and all(map(is_a_test, paths)) and not asks_for_tests:
+        raise Refused("Those are only tests. Name the file in which the card's code goes.")
+
+
+def is_a_test(path: str) -> bool:
+    return matches(path, ["test_*", "*_test.*", "*.test.*", "*.spec.*"])
 
 
 def readable(blob: Blob) -> str:

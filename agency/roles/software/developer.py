@@ -1,5 +1,6 @@
 """The developer: check what the card depends on and declare its files, then change them."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,13 @@ from agency.roles.software import changes, showing
 from agency.teams.parts import GOAL
 
 MOST_FILES = 12
+MOST_CHANGES = 30
+SHORT_FILE = 1500
+"""Characters. Such a file is written whole, which models get right more often than a replacement."""
 NOTHING = "nothing"
+_PATH = re.compile(
+    r"(?<![\w/.:-])[\w/-]+\.(?:py|[jt]sx?|go|rs|java|rb|sh|sql|html|css)\b", re.ASCII
+)
 
 
 def survey(brief: Brief) -> Ask:
@@ -24,19 +31,21 @@ def survey(brief: Brief) -> Ask:
     guide = [
         "dependencies: in one sentence, the existing code and the constraints that bear on it.",
         "read: the paths of existing files that you need to see.",
-        "files: the path of every file that you will create, change or delete. You can touch no "
-        "other. The tester writes the acceptance tests.",
+        "files: the paths of the files that you will create, change or delete. You can touch no "
+        "other.",
     ]
     if others:
         fields["needs"] = a_list(a_choice(list(others)))
         guide.append("needs: any other card whose code you cannot do without. Yours then waits.")
     own_form = form(brief.role, fields, guide)
+    named = work.declared or list(dict.fromkeys(_PATH.findall(brief.cast.setup.goal)))
     pending = (f"{id}: {card.goal}" for id, card in others.items())
     fixed = [
         showing.block("Other cards, whose code is not in these files:", pending),
         showing.story(brief),
         *_to_correct(brief).values(),
-        "Write no code yet: first say what the card depends on.",
+        "Write no code yet: first say what the card depends on, and where its code goes.",
+        f"Files named so far: {', '.join(named)}." * bool(named),
     ]
 
     def conclude(reply: dict[str, Any]) -> Outcome:
@@ -89,7 +98,8 @@ def write(brief: Brief) -> Ask:
     work, tree = brief.work, brief.code.tree(brief.work.files)
     corrections = _to_correct(brief)
     existing = [path for path in work.declared if path in tree]
-    own_form = _form(brief, existing, list(corrections))
+    size = sum(len(tree[path].content) for path in existing)
+    own_form = _form(brief, existing, list(corrections), whole=size <= SHORT_FILE)
     told = "\n".join([showing.story(brief), *corrections.values()])
     room = showing.room(brief, own_form, told)
     report = work.valid_report
@@ -114,18 +124,19 @@ def write(brief: Brief) -> Ask:
     return Ask([*code, *failed, told, brief.correction()], conclude, own_form)
 
 
-def _form(brief: Brief, existing: list[str], corrections: list[str]) -> Form:
+def _form(brief: Brief, existing: list[str], corrections: list[str], whole: bool) -> Form:
     work = brief.work
     reasons = [*corrections, *work.story.numbered]
     change = {"path": a_choice(work.declared)}
-    how = "new: the file's whole text"
+    how = "new: the file's whole text, with all that stays"
     if corrections:
         change["tied_to"] = a_choice([*reasons, NOTHING])
         how = f"tied_to: the id of the defect or criterion that it serves; {how}"
-    if existing:
+    if not whole:
         change["old"] = TEXT
-        how += ' with old "", or the lines that replace old, which must stand once in the file'
-    fields = {"changes": a_list(an_object(**change, new=TEXT), 0 if existing else 1, 30)}
+        how += ' and old "", or the lines that replace old, which must stand once in the file'
+    most = len(work.declared) if whole else MOST_CHANGES
+    fields = {"changes": a_list(an_object(**change, new=TEXT), 0 if existing else 1, most)}
     guide = [f"changes: each has a path ({', '.join(work.declared)}); {how}."]
     if existing:
         fields["delete"] = a_list(a_choice(existing))

@@ -53,7 +53,8 @@ def _faults(brief: Brief, path: str, text: str) -> Iterator[str]:
 def _invented(brief: Brief, path: str, used: dict[str, str]) -> Iterator[str]:
     """What the requirement itself names is the developer's to provide, so its test may fail."""
     if not used:
-        yield "The tests import nothing, so they do not test the code."
+        if any(each.endswith(".py") for each in brief.work.changed):
+            yield "The tests import nothing, so they do not test the code."
         return
     story = brief.work.story
     required = " ".join([brief.cast.setup.goal, story.text, *(c.text for c in story.criteria)])

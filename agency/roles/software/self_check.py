@@ -7,7 +7,7 @@ from dataclasses import replace
 from agency.flow.outcomes import Worked
 from agency.flow.software.work import Work
 from agency.roles.brief import Brief
-from agency.roles.software.changes import matches, readable
+from agency.roles.software.changes import is_a_test, matches, readable
 from agency.teams.parts import Workspace
 from agency.workspace import git, lint, testing
 from agency.workspace.repository import Blob
@@ -35,7 +35,7 @@ def _in_the_source(brief: Brief) -> Iterator[str]:
         elif path.endswith(".py"):
             for finding in lint.findings(text, before):
                 # Tests are full of made-up passwords.
-                if finding.item == "layout" or not matches(path, ["test_*", "*_test.py"]):
+                if finding.item == "layout" or not is_a_test(path):
                     yield f"Self-check ({finding.item}): {path}: {finding}."
 
 

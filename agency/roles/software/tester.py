@@ -60,7 +60,7 @@ def _interfaces(brief: Brief) -> dict[str, str]:
     work, tree = brief.work, brief.code.tree(brief.work.files)
     found = {}
     for path in dict.fromkeys([*work.declared, *work.read, *work.files]):
-        if path in tree and not changes.matches(path, ["test_*", "*_test.*"]):
+        if path in tree and not changes.is_a_test(path):
             text = changes.readable(tree[path])
             if path.endswith(".py"):
                 found[f"Module {python_code.module_of(path)}:"] = python_code.interface(text)
