@@ -16,7 +16,7 @@ from agency.teams.parts import GOAL
 MOST_FILES = 12
 MOST_CHANGES = 30
 SHORT_FILE = 1500
-"""Characters. Such a file is written whole, which models get right more often than a replacement."""
+"""Characters. Such a file is written whole: models often get a replacement wrong."""
 NOTHING = "nothing"
 _PATH = re.compile(
     r"(?<![\w/.:-])[\w/-]+\.(?:py|[jt]sx?|go|rs|java|rb|sh|sql|html|css)\b", re.ASCII
