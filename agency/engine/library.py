@@ -35,9 +35,13 @@ class Library:
         self._fetch_large = in_transactions(database, _fetch_large)
         self._store = in_transactions(database, _store)
 
-    async def source(self, document_id: str, name: str) -> Source:
-        """Raises Unreadable."""
-        if cached := self._cache.get(document_id):
+    async def source(self, document_id: str, name: str, begins_input: bool) -> Source:
+        """Raises Unreadable.
+
+        An input begins from the database: its document may have been deleted and sent again
+        since it was cached, and then its text has to be stored again.
+        """
+        if not begins_input and (cached := self._cache.get(document_id)):
             return cached
         if document_id not in self._loading:
             self._loading[document_id] = asyncio.create_task(self._load(document_id, name))

@@ -61,7 +61,8 @@ class Turns:
             turn.outcome = ran
             return
         name = cast.setup.read_as(claim.input_name)
-        source = await self._library.source(claim.document_id, name)
+        begins_input = card.final and not card.end_span
+        source = await self._library.source(claim.document_id, name, begins_input)
         brief = Brief(card, cast, source, claim.needs, claim.entries, claim.board)
         ask = await self._build(brief) if card.work else kinds.prepare(brief)
         if not isinstance(ask, Ask):

@@ -57,6 +57,7 @@ def test_retry_runs_only_what_failed_and_reads_a_mended_file_again(user, model):
     assert retried.results[1]["output"]["points"] == ["It has words now."]
     assert not any("Entry 0" in call.user for call in model.calls[before:])
     used = "SELECT document FROM inputs UNION SELECT document FROM library"
+    used += " UNION SELECT repository FROM jobs"
     assert not user.sql(f"SELECT id FROM documents EXCEPT ({used})")
 
 

@@ -6,7 +6,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from agency.teams.parts import Kind
+from agency.teams.parts import BUILDERS, Kind
 from tests.support.reading import SMALL_CARDS, ledger
 from tests.support.user import eventually
 
@@ -42,7 +42,7 @@ def test_up_starts_flower_which_shows_each_roles_queue_and_tasks_behind_a_passwo
     def queues():
         return {each["name"] for each in fetch(f"{url}/api/queues/length", login)["active_queues"]}
 
-    eventually(lambda: tasks() >= {f"agency.{kind}" for kind in Kind}, 20)
+    eventually(lambda: tasks() >= {f"agency.{kind}" for kind in Kind if kind not in BUILDERS}, 20)
     eventually(lambda: queues() >= set(Kind), 20)
 
     assert owner.agency("down").status == 0

@@ -31,6 +31,15 @@ def test_delete_keeps_shared_documents_and_the_months_bill(user, model):
     assert bill == [{"tokens": first.json["tokens"]}]
 
 
+def test_a_deleted_document_can_be_run_again_on_workers_that_remember_it(user):
+    file = user.write("twice.txt", "This page comes back.")
+    for _ in range(4):
+        ran = user.run(file)
+
+        assert ran.results[0]["output"]["points"] == ["This page comes back."]
+        assert user.agency("delete", ran.job).status == 0
+
+
 def test_a_job_is_not_deleted_while_it_runs_or_has_calls_in_flight(user, model):
     gate = model.script = Gate()
     running, job = user.begin(user.notes(1))

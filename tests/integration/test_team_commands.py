@@ -30,7 +30,7 @@ def test_a_new_team_is_listed_shown_checked_and_runs(user, model):
     assert user.agency("team", "new", "mine").status == 2
 
     listed = [row["team"] for row in user.agency("team", "list", "--json").json]
-    assert listed == ["digest", "extract", "research", "review", "./mine"]
+    assert listed == ["digest", "extract", "research", "review", "software", "./mine"]
     assert "style: editor, after facts" in user.agency("team", "show", "review").stdout
     assert user.agency("team", "check", "mine").status == 0
     assert user.run(user.write("a.txt", ROOF), team="mine").status == 0
