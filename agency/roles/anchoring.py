@@ -1,9 +1,9 @@
 """Mend the citations of a point that follows its line closely but gives another line's number."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from agency.checks import unsupported
 
@@ -35,18 +35,20 @@ class Lines:
             cited = [line for line in cited if _shared(pairs, self._wordings[line]) > 1]
         return sorted(found.union(cited))
 
-    def mend(self, text: str, given: list[int]) -> list[int]:
+    def mend(self, text: str, given: list[int], summed_up: Collection[int] = ()) -> list[int]:
         """Anchored, and with a line for each fact that is missing, where one plainly belongs.
 
         That is a line which the author gave, a cited table's header, or a line that has the words
-        around the fact too.
+        around the fact too. A name may also come from the lines that a paragraph has `summed_up`.
         """
-        cited = self.anchor(text, given)
+        cited = self._with_row(text, self.anchor(text, given))
         added = set()
         for fact in unsupported(text, [self._lines[line] for line in cited]):
             around = list(set(_pairs(text)) - set(_pairs(fact)))
             holders = [number for number, line in enumerate(self._lines) if fact in line]
             related = {*given, *map(self._table_header, cited)}.intersection(holders)
+            if not related and not any(map(str.isnumeric, fact)):
+                related = set(summed_up).intersection(holders)
             shared = {line: _shared(around, self._wordings[line]) for line in holders}
             if related:
                 added.add(min(related))
@@ -54,8 +56,27 @@ class Lines:
                 added.add(max(shared, key=shared.__getitem__))
         return sorted(added.union(cited))
 
+    def _with_row(self, text: str, cited: list[int]) -> list[int]:
+        """A point that cites a table's header alone also gets the row with most of its words."""
+        if len(cited) != 1 or not self._lines[cited[0]].startswith("|"):
+            return cited
+        header = cited[0]
+        if self._table_header(header) != header:
+            return cited
+        rows = takewhile(self._continues, range(header + 1, len(self._lines)))
+        words = {f" {word} " for word in _WORD.findall(text.lower())}
+        values = [word for word in words if word not in self._wordings[header]]
+        shared = {row: _shared(values, self._wordings[row]) for row in rows}
+        most = max(shared.values(), default=0)
+        best = [row for row in shared if shared[row] == most]
+        return [header, *best] if most and len(best) == 1 else cited
+
+    def _continues(self, line: int) -> bool:
+        """Whether it is a further row of a table."""
+        return self._lines[line].startswith("|") and self._lines[line - 1].endswith("|")
+
     def _table_header(self, line: int) -> int:
-        while line and self._lines[line].startswith("|") and self._lines[line - 1].endswith("|"):
+        while line and self._continues(line):
             line -= 1
         return line
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agency.checks import unsupported
-from agency.flow.notes import Comment, Point
+from agency.flow.notes import Cite, Comment, Point
 from agency.roles import edits, sections
 from agency.roles.anchoring import Lines
 from agency.roles.brief import Brief, one_line
@@ -20,7 +20,10 @@ def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator
     """The reply's points, without blanks or repeats. Their spans are indexes into `shown`."""
     lines = Lines(shown)
     said = {(brief.source.document.title or "", "")}
-    for name, section in brief.cast.team.sections_of(brief.card.role).items():
+    own = brief.cast.team.sections_of(brief.card.role)
+    all_cited = {int(n) - 1 for name in own for item in reply.get(name, ()) for n in item["cites"]}
+    for name, section in own.items():
+        summed_up = all_cited if section.style == "paragraph" else ()
         written = {
             (text, item.get(sections.OLD, "")): item
             for item in reply.get(name, ())
@@ -32,12 +35,8 @@ def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator
             item = written[key]
             cited = sorted({int(number) - 1 for number in item["cites"] if number <= len(shown)})
             details = {k: one_line(v) for k, v in item.items() if k not in ("text", "cites")}
-            yield Point(
-                name,
-                key[0],
-                [*lines.mend(key[0], cited)],
-                details=details or None,
-            )
+            spans: list[Cite] = [*lines.mend(key[0], cited, summed_up)]
+            yield Point(name, key[0], spans, details=details or None)
         said.update(written)
 
 

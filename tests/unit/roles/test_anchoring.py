@@ -54,3 +54,19 @@ def test_a_row_gains_its_tables_header_for_a_columns_name():
 
     assert table.mend("The buyer in Lima has Customer Id 52.", [3]) == [1, 3]
     assert table.mend("The buyer in Lima has the number 17.", [3]) == [3]
+
+
+def test_a_point_that_cites_only_the_header_gains_the_one_row_that_it_is_about():
+    table = Lines(["| Town | Country |", "| Oslo | Norway |", "| Lima | Peru |", "| Ica | Peru |"])
+
+    assert table.mend("Country: Norway", [0]) == [0, 1]
+    assert table.mend("Ica lies in Peru.", [0]) == [0, 3]
+    assert table.mend("Country: Peru", [0]) == [0]
+
+
+def test_a_summary_gains_a_line_of_its_points_for_a_name_but_not_for_a_figure():
+    lines = Lines(["The mail has two topics.", "Ingrid Solberg opened 41 shops."])
+
+    assert lines.mend("It is about Solberg.", [0], summed_up={0, 1}) == [0, 1]
+    assert lines.mend("It is about Solberg.", [0], summed_up={0}) == [0]
+    assert lines.mend("It has 41 topics.", [0], summed_up={0, 1}) == [0]
