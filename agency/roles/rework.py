@@ -45,7 +45,7 @@ class Rework:
         """The draft, with what was written in the place of its faulty points."""
         if not self._faulty:
             return written
-        points = []
+        points: list[Point] = []
         for name in self._brief.role.sections:
             old = {i: p for i, p in enumerate(self._draft) if p.section == name and not p.doubt}
             new = [point for point in written if point.section == name]
@@ -53,6 +53,7 @@ class Rework:
                 points += new
                 continue
             said = {sections.line(point) for i, point in old.items() if i not in self._faulty}
+            said.update(map(sections.line, points))
             fresh = (point for point in new if sections.line(point) not in said)
             points += filter(
                 None, (next(fresh, None) if i in self._faulty else old[i] for i in old)

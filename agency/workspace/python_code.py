@@ -44,6 +44,23 @@ def _public(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield node
 
 
+def stubs(text: str) -> set[str]:
+    """The plain functions that have no code. A method or a decorated one may be meant so."""
+    module = parsed(text)
+    return {
+        node.name
+        for node in (module.body if module else ())
+        if isinstance(node, _FUNCTIONS)
+        and not node.decorator_list
+        and all(map(_does_nothing, node.body))
+    }
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_constant or isinstance(node, ast.Pass)
+
+
 def as_tests(code: str, start: str) -> str:
     """One criterion's code as tests whose names begin with `start`."""
     code = textwrap.dedent(code).strip()

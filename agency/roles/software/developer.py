@@ -128,7 +128,7 @@ def _form(brief: Brief, existing: list[str], corrections: list[str], whole: bool
     work = brief.work
     reasons = [*corrections, *work.story.numbered]
     change = {"path": a_choice(work.declared)}
-    how = "new: the file's whole text, with all that stays"
+    how = "new: the file's whole code, complete and working, with all that stays"
     if corrections:
         change["tied_to"] = a_choice([*reasons, NOTHING])
         how = f"tied_to: the id of the defect or criterion that it serves; {how}"

@@ -43,7 +43,8 @@ def specify(brief: Brief) -> Ask:
     room = showing.room(brief, own_form, *fixed)
 
     def conclude(reply: dict[str, Any]) -> Outcome:
-        drafts = [_story(each, sources) for each in reply["cards"]]
+        cards = [each for n, each in enumerate(reply["cards"]) if each not in reply["cards"][:n]]
+        drafts = [_story(each, sources) for each in cards]
         rewritten = {story.id for story in drafts}
         keep = [id for id in dict.fromkeys(reply.get("keep", ())) if id not in rewritten]
         ids = rewritten.union(keep)

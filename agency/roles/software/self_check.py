@@ -9,7 +9,7 @@ from agency.flow.software.work import Work
 from agency.roles.brief import Brief
 from agency.roles.software.changes import is_a_test, matches, readable
 from agency.teams.parts import Workspace
-from agency.workspace import git, lint, testing
+from agency.workspace import git, lint, python_code, testing
 from agency.workspace.repository import Blob
 
 MOST_FAULTS = 6
@@ -33,6 +33,8 @@ def _in_the_source(brief: Brief) -> Iterator[str]:
         if len(_CONFLICT_MARKER.findall(text)) > len(_CONFLICT_MARKER.findall(before)):
             yield f"Self-check (layout): {path} still has conflict markers."
         elif path.endswith(".py"):
+            for name in sorted(python_code.stubs(text) - python_code.stubs(before)):
+                yield f"Self-check (layout): {path}: {name} has no code. Write its body."
             for finding in lint.findings(text, before):
                 # Tests are full of made-up passwords.
                 if finding.item == "layout" or not is_a_test(path):

@@ -22,7 +22,7 @@ def design(brief: Brief) -> Ask:
         brief.role,
         {"imports": TEXT, **dict.fromkeys(starts, TEXT), "ambiguous": a_list(question)},
         [
-            f"imports: the first lines of {path}.",
+            "imports: the import lines." if in_python else f"imports: the first lines of {path}.",
             f"{', '.join(starts)}: Python that tests that criterion with assert: a few "
             "statements, or whole test functions."
             if in_python

@@ -110,3 +110,15 @@ def test_a_test_must_check_something(code, checks):
     text = python_code.as_tests(code, "test_7_c1")
     assert "def test_7_c1" in text
     assert (not python_code.empty_tests(python_code.parsed(text))) == checks
+
+
+def test_only_plain_functions_without_code_are_stubs():
+    text = (
+        'def told():\n    """Add them."""\n'
+        "def passed():\n    pass\n"
+        "def real():\n    return 1\n"
+        "@overload\ndef typed(): ...\n"
+        "class Shape:\n    def area(self): ...\n"
+    )
+
+    assert python_code.stubs(text) == {"told", "passed"}
