@@ -39,7 +39,7 @@ def test_a_developer_who_keeps_improving_is_stopped_for_the_reviewer(user, model
     def write(call, task):
         reply = written(call, task.files, ideas=ideas)
         if "tied_to" in reply["changes"][0]:
-            reply["changes"][0] |= {"new": "x = 1", "tied_to": "nothing"}
+            reply["changes"][0] |= {"code": "x = 1", "tied_to": "nothing"}
         return reply
 
     crew = Crew(model, cart(), write=write)
@@ -112,7 +112,7 @@ def test_code_holds_the_developer_to_its_files_and_its_self_check(user, model):
         "def total(prices):\n    try:\n        return eval(prices)\n    except:\n        pass\n"
     )
     unsafe += "# More, to make it a long file.\n" * 50
-    replacing = {"path": "cart.py", "old": unsafe, "new": TOTAL, "tied_to": "D1"}
+    replacing = {"path": "cart.py", "old": unsafe, "code": TOTAL, "tied_to": "D1"}
     write = in_turn(
         writing({"other.py": TOTAL}),
         writing({"cart.py": unsafe}),
@@ -128,6 +128,21 @@ def test_code_holds_the_developer_to_its_files_and_its_self_check(user, model):
     assert all(f"({item})" in crew.calls("write")[2].user for item in ("security", "error paths"))
     delivered = (applied(ran, user.folder / "shop") / "cart.py").read_bytes()
     assert delivered == TOTAL.replace("\n", "\r\n").encode()
+
+
+def test_the_self_check_finds_a_function_that_was_dropped_or_left_empty(user, model):
+    old = "def discount(price):\n    return price / 2\n"
+    repository(user, **{"cart.py": old})
+    write = in_turn(
+        writing({"cart.py": "def total(prices):\n    pass\n"}),
+        {"changes": [{"path": "cart.py", "code": old + TOTAL, "tied_to": "D1"}]},
+    )
+    crew = Crew(model, cart(), write=write)
+    ran = approved(user, build(user, "shop"))
+
+    assert "total has no code" in crew.calls("write")[1].user
+    assert "discount is gone" in crew.calls("write")[1].user
+    assert (applied(ran, user.folder / "shop") / "cart.py").read_text() == old + TOTAL
 
 
 def test_earlier_tests_run_again_and_those_that_failed_before_are_nobodys_fault(user, model):

@@ -84,7 +84,7 @@ def written(call, files, **more):
     extra = {"old": ""} if "old" in fields else {}
     extra |= {"tied_to": "D1"} if "tied_to" in fields else {}
     return {
-        "changes": [{"path": path, "new": text} | extra for path, text in files.items()],
+        "changes": [{"path": path, "code": text} | extra for path, text in files.items()],
         "delete": [],
         "approach": "The plain way.",
         "risks": [],

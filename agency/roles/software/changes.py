@@ -58,7 +58,7 @@ def applied(
 ) -> Files:
     texts: dict[str, str] = {}
     for change in changes:
-        path, old, new = change["path"], change.get("old", ""), change["new"]
+        path, old, new = change["path"], change.get("old", ""), change["code"]
         if not old and path in partly_shown:
             raise Refused(f"You saw only parts of {path}, so give in old the lines to replace.")
         if not old:

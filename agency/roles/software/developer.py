@@ -117,26 +117,25 @@ def write(brief: Brief) -> Ask:
             return Malformed(str(error))
         deleted = dict.fromkeys(path for path in reply.get("delete", ()) if path not in written)
         files = brief.code.differing(work.files | deleted | written)
-        ideas = [f"A change to {each['path']}, not made: {each['new'][:200]}" for each in untied]
+        ideas = [f"A change to {each['path']}, not made: {each['code'][:200]}" for each in untied]
         return Worked(_noted(brief, replace(work, files=files), reply, ideas), why(reply))
 
     code = [showing.fenced(f"File {path}:", text) for path, text in shown.items()]
-    return Ask([*code, *failed, told, brief.correction()], conclude, own_form)
+    return Ask([told, *failed, *code, brief.correction()], conclude, own_form)
 
 
 def _form(brief: Brief, existing: list[str], corrections: list[str], whole: bool) -> Form:
     work = brief.work
     reasons = [*corrections, *work.story.numbered]
-    change = {"path": a_choice(work.declared)}
-    how = "new: the file's whole code, complete and working, with all that stays"
+    change = {"path": a_choice(work.declared)} | ({} if whole else {"old": TEXT}) | {"code": TEXT}
+    how = "code: the file from its first line to its last, complete and working"
+    if not whole:
+        how += ', with old "", or the lines that replace old, which must stand once in the file'
     if corrections:
         change["tied_to"] = a_choice([*reasons, NOTHING])
-        how = f"tied_to: the id of the defect or criterion that it serves; {how}"
-    if not whole:
-        change["old"] = TEXT
-        how += ' and old "", or the lines that replace old, which must stand once in the file'
+        how += "; tied_to: the id of the defect or criterion that it serves"
     most = len(work.declared) if whole else MOST_CHANGES
-    fields = {"changes": a_list(an_object(**change, new=TEXT), 0 if existing else 1, most)}
+    fields = {"changes": a_list(an_object(**change), 0 if existing else 1, most)}
     guide = [f"changes: each has a path ({', '.join(work.declared)}); {how}."]
     if existing:
         fields["delete"] = a_list(a_choice(existing))

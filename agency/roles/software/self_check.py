@@ -7,6 +7,7 @@ from dataclasses import replace
 from agency.flow.outcomes import Worked
 from agency.flow.software.work import Work
 from agency.roles.brief import Brief
+from agency.roles.software import showing
 from agency.roles.software.changes import is_a_test, matches, readable
 from agency.teams.parts import Workspace
 from agency.workspace import git, lint, python_code, testing
@@ -33,12 +34,23 @@ def _in_the_source(brief: Brief) -> Iterator[str]:
         if len(_CONFLICT_MARKER.findall(text)) > len(_CONFLICT_MARKER.findall(before)):
             yield f"Self-check (layout): {path} still has conflict markers."
         elif path.endswith(".py"):
-            for name in sorted(python_code.stubs(text) - python_code.stubs(before)):
-                yield f"Self-check (layout): {path}: {name} has no code. Write its body."
+            yield from (f"Self-check (layout): {path}: {gap}" for gap in _gaps(brief, text, before))
             for finding in lint.findings(text, before):
                 # Tests are full of made-up passwords.
                 if finding.item == "layout" or not is_a_test(path):
                     yield f"Self-check ({finding.item}): {path}: {finding}."
+
+
+def _gaps(brief: Brief, text: str, before: str) -> Iterator[str]:
+    """A model that writes a file again may leave parts out."""
+    for name in sorted(python_code.stubs(text) - python_code.stubs(before)):
+        yield f"{name} has no code. Write its body."
+    files = filter(None, brief.work.files.values())
+    kept = {name for each in files for name in python_code.public_names(each)}
+    asked = brief.cast.setup.goal + showing.story(brief)
+    for name in python_code.public_names(before):
+        if name not in kept and name not in asked:
+            yield f"{name} is gone, and the card does not ask for that."
 
 
 def _in_the_tests(brief: Brief) -> Iterator[str]:

@@ -83,8 +83,8 @@ def test_a_file_that_was_shown_in_part_cannot_be_replaced_whole(tmp_path):
     assert "return 300" in shown and showing.LEFT_OUT in shown and len(shown) < 400
 
     with pytest.raises(changes.Refused, match="only parts"):
-        changes.applied([{"path": "a.py", "old": "", "new": shown}], tree, ["a.py"])
-    edit = {"path": "a.py", "old": "return 300", "new": "return 0"}
+        changes.applied([{"path": "a.py", "old": "", "code": shown}], tree, ["a.py"])
+    edit = {"path": "a.py", "old": "return 300", "code": "return 0"}
     expected = "\ufeff" + text.replace("return 300", "return 0")
     assert changes.applied([edit], tree, ["a.py"]) == {"a.py": expected}
 
