@@ -128,7 +128,7 @@ def _form(brief: Brief, existing: list[str], corrections: list[str], whole: bool
     work = brief.work
     reasons = [*corrections, *work.story.numbered]
     change = {"path": a_choice(work.declared)} | ({} if whole else {"old": TEXT}) | {"code": TEXT}
-    how = "code: the file from its first line to its last, complete and working"
+    how = "code: the file from its first line to its last, complete and working, with few comments"
     if not whole:
         how += ', with old "", or the lines that replace old, which must stand once in the file'
     if corrections:
