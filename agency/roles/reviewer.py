@@ -70,8 +70,10 @@ def prepare(brief: Brief) -> Ask | Outcome:
         issues = [issue for issue in reply["issues"] if issue["change"].strip()]
         if not issues:
             return Malformed(f'A "{verdict}" verdict needs an issue that says what to change.')
+        if not taken:  # With no point to name, every issue is about the whole.
+            issues = [issue | {"point": 0} for issue in issues]
         if any(issue["point"] > len(taken) for issue in issues):
-            return Malformed(f'"point" must be from 0 to {len(taken)}.')
+            return Malformed(f'The reviewer\'s "point" must be from 0 to {len(taken)}.')
         comments = [_comment(brief, issue, taken) for issue in issues]
         return Reviewed(verdict, comments, why(reply), upto)
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.support.model import Gate, good_reply
+from tests.support.model import Gate, good_reply, issue, rework
 from tests.support.reading import assert_quotes_hold, note
 from tests.support.user import eventually
 
@@ -86,3 +86,18 @@ def test_an_edit_with_no_ground_never_reaches_the_revised_text(user, model, arti
     assert result["output"]["revised_text"] == ARTICLE.replace("must", "may")
     assert fault in result["warnings"][0]
     assert not any("Tool " in call.user for call in model.calls)
+
+
+def test_an_objection_to_finding_nothing_is_a_rework_whatever_point_it_names(user, model, article):
+    objections = [rework(issue(2, "Look at the date again."))]
+
+    def script(call):
+        if call.kind == "reviewer" and "Nothing was found." in call.user and objections:
+            return objections.pop()
+        return None
+
+    model.script = script
+    ran = user.run(article, team="review")
+
+    assert ran.status == 0
+    assert any("Look at the date again." in call.user for call in model.calls_of("worker"))
