@@ -97,7 +97,8 @@ def test_an_objection_to_finding_nothing_is_a_rework_whatever_point_it_names(use
         return None
 
     model.script = script
-    ran = user.run(article, team="review")
+    user.write("refs/r.txt", "The bridge opened in 1932.")
+    ran = user.run(article, "--reference", "refs", team="review")
 
     assert ran.status == 0
     assert any("Look at the date again." in call.user for call in model.calls_of("worker"))
