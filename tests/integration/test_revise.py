@@ -50,6 +50,24 @@ def test_a_requirement_changed_half_way_redoes_only_what_it_touches(user, model)
     assert "In cents." in user.agency("blackboard", "--job", job).stdout
 
 
+def test_a_delivery_that_waits_at_its_gate_is_replaced_by_the_revised_one(user, model):
+    crew = Crew(model, cart())
+    process, job = user.begin("--goal", GOAL, team="software")
+    assert user.finish(process).status == 3
+
+    crew.tasks[0] = cart(files={"cart.py": CENTS}, test="assert total([1]) == 100")
+    crew.tasks[0].criterion = "It adds prices in cents."
+    crew.stages["specify"] = lambda *_: {"cards": [crew.tasks[0].card], "keep": []}
+    revised = revise(user, job, f"{GOAL}\nIn cents.")
+
+    [waiting] = user.agency("inbox", "--job", job, "--json").json
+    assert revised.status == 3
+    assert "100 * sum" in user.agency("inbox", "show", waiting["card"]).stdout
+    ran = approved(user, revised)
+    assert ran.status == 0
+    assert (applied(ran, user.folder / "new") / "cart.py").read_text() == CENTS
+
+
 def test_a_digest_is_written_again_and_work_in_flight_is_discarded(user, model):
     held = Gate(lambda call: call.kind == "worker" and "Entry 1 " in call.user)
 
