@@ -2,7 +2,18 @@
 
 from tests.support.model import Gate, good_reply, point
 from tests.support.reading import step
-from tests.support.software import GOAL, Crew, applied, approved, cards, cart, page, word
+from tests.support.software import (
+    GOAL,
+    Crew,
+    applied,
+    approved,
+    build,
+    cards,
+    cart,
+    inbox,
+    page,
+    word,
+)
 from tests.support.user import eventually
 
 CENTS = "def total(prices):\n    return 100 * sum(prices)\n"
@@ -52,15 +63,18 @@ def test_a_requirement_changed_half_way_redoes_only_what_it_touches(user, model)
 
 def test_a_delivery_that_waits_at_its_gate_is_replaced_by_the_revised_one(user, model):
     crew = Crew(model, cart())
-    process, job = user.begin("--goal", GOAL, team="software")
-    assert user.finish(process).status == 3
+    first = build(user)
+    assert first.status == 3
 
-    crew.tasks[0] = cart(files={"cart.py": CENTS}, test="assert total([1]) == 100")
-    crew.tasks[0].criterion = "It adds prices in cents."
+    crew.tasks[0] = cart(
+        criterion="It adds prices in cents.",
+        files={"cart.py": CENTS},
+        test="assert total([1]) == 100",
+    )
     crew.stages["specify"] = lambda *_: {"cards": [crew.tasks[0].card], "keep": []}
-    revised = revise(user, job, f"{GOAL}\nIn cents.")
+    revised = revise(user, first.job, f"{GOAL}\nIn cents.")
 
-    [waiting] = user.agency("inbox", "--job", job, "--json").json
+    [waiting] = inbox(user, first)
     assert revised.status == 3
     assert "100 * sum" in user.agency("inbox", "show", waiting["card"]).stdout
     ran = approved(user, revised)
