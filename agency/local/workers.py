@@ -9,7 +9,8 @@ from typing import Self
 from pydantic import BaseModel, SecretStr
 
 from agency.errors import AgencyError
-from agency.settings import IN_FLIGHT, Settings, Tools
+from agency.settings import IN_FLIGHT, Settings
+from agency.settings.tools import Tools
 
 DEFAULT_WORKERS = 2
 

@@ -5,7 +5,8 @@ from importlib.metadata import EntryPoint, entry_points
 
 from agency.errors import AgencyError
 from agency.flow.tools import ToolSpec
-from agency.settings import McpServer, Settings
+from agency.settings import Settings
+from agency.settings.tools import McpServer
 from agency.tools.masking import Mask
 from agency.tools.tool import Tool, configured
 

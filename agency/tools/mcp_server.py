@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from agency.errors import AgencyError
 from agency.flow.tools import ToolSpec
 from agency.models.network import proxy_for
-from agency.settings import McpServer
+from agency.settings.tools import McpServer
 from agency.tools.found import Found, plain
 from agency.tools.tool import Call, ToolError
 

@@ -2,29 +2,27 @@
 
 import json
 import os
-import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     SecretStr,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 
 from agency.errors import AgencyError
+from agency.settings.section import Section
+from agency.settings.tools import Tools
 
 PREFIX = "AGENCY_"
 FILE = Path("agency.toml")
@@ -47,33 +45,8 @@ def _base_url(url: str) -> str:
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
 
 
-def _secret_url(url: SecretStr) -> SecretStr:
-    if not re.match(r"https?://[^/\s]", url.get_secret_value()):
-        raise ValueError("give a URL that begins with http:// or https://")
-    return url
-
-
-def _host(given: str) -> str:
-    host = re.sub(r"^https?://", "", given.strip().lower()).removesuffix("/")
-    if not re.fullmatch(r"((\*\.)?[\w-]+(\.[\w-]+)*|\[[0-9a-f:]+\])(:\d{1,5})?", host):
-        raise ValueError("give a host with no path: example.com, *.example.com or example.com:8080")
-    return host
-
-
-def _absolute(path: Path, info: ValidationInfo) -> Path:
-    """Workers have another working folder."""
-    folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).resolve()
-
-
-AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
-SecretUrl = Annotated[SecretStr, AfterValidator(_secret_url)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 ContextTokens = Annotated[int, Field(ge=1024)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Price(Section):
@@ -106,59 +79,6 @@ class Endpoint(Section):
         return (given or os.environ.get(self.api_key_env or "", "")).strip() or None
 
 
-class SqlDatabase(Section):
-    url: SecretStr | None = None
-    file: AbsolutePath | None = None
-    rows: PositiveInt = 50
-
-    @model_validator(mode="after")
-    def _is_one_database(self) -> Self:
-        url = self.url.get_secret_value() if self.url else ""
-        if bool(url) == bool(self.file) or (url and not re.match("postgres(ql)?://", url)):
-            raise ValueError('give either url = "postgresql://..." or, for SQLite, file = "a.db"')
-        return self
-
-
-class Fetching(Section):
-    hosts: Annotated[list[Annotated[str, AfterValidator(_host)]], Field(min_length=1)]
-    megabytes: PositiveFloat = 10.0
-
-
-class SearchEndpoint(Section):
-    url: SecretUrl
-    method: Literal["GET", "POST"] = "GET"
-    query_field: str = "q"
-    api_key: SecretStr | None = None
-    key_header: str = "Authorization"
-
-
-class McpServer(Section):
-    command: list[str] = []
-    folder: AbsolutePath = Field(Path(), validate_default=True)
-    env: dict[str, SecretStr] = {}
-    url: SecretUrl | None = None
-    api_key: SecretStr | None = None
-    headers: dict[str, SecretStr] = {}
-
-    @model_validator(mode="after")
-    def _has_one_transport(self) -> Self:
-        if bool(self.command) == bool(self.url):
-            raise ValueError('give either command = ["program", "argument"] or url = "https://..."')
-        if self.command and (self.api_key or self.headers):
-            raise ValueError("a command takes its keys in env, not in api_key or headers")
-        return self
-
-
-class Tools(Section):
-    timeout: PositiveFloat = 30.0
-    sql: SqlDatabase | None = None
-    fetch: Fetching | None = None
-    web_search: SearchEndpoint | None = None
-    mcp: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], McpServer] = {}
-    custom: dict[str, dict[str, SecretStr]] = {}
-    """For installed tools, by the tool's name."""
-
-
 class Settings(Section):
     home: Path = Field(default_factory=lambda: user_data_path("agency"))
     database_url: SecretStr | None = None
@@ -172,8 +92,8 @@ class Settings(Section):
     rpm: PositiveInt | None = None
     tpm: PositiveInt | None = None
     price: Price | None = None
-    models: dict[str, Endpoint] = {}
-    roles: dict[str, str] = {}
+    models: dict[str, Endpoint] = Field(default_factory=dict)
+    roles: dict[str, str] = Field(default_factory=dict)
     """Which named model a role uses, by the role's name."""
     tools: Tools = Tools()
 
