@@ -16,8 +16,9 @@ from agency.flow.cards import GATE
 from agency.jobs import control, submit
 from agency.jobs.control import INTERRUPTED
 from agency.jobs.export import OVERVIEW, Export
-from agency.store import history, inputs, jobs
-from agency.store.jobs import Job, Summary
+from agency.store import history, inputs, summaries
+from agency.store.jobs import Job
+from agency.store.summaries import Summary
 from agency.teams.parts import Kind
 
 QUICKEST_POLL, SLOWEST_POLL = 0.02, 0.25
@@ -61,7 +62,7 @@ def follow(session: Session, job: Job, export: Export | None, only: set[int] | N
                     progress.ended(result)
             waiting_for = None
             if all_sent and time.monotonic() - asked_why > REASON_SECONDS:
-                waiting_for, asked_why = system.do(jobs.waiting_for, job.id), time.monotonic()
+                waiting_for, asked_why = system.do(summaries.waiting_for, job.id), time.monotonic()
             progress.update(summary, waiting_for)
             stopped = summary.state != "running" or (only and summary.at_rest >= len(only))
             if stopped and not summary.in_flight and not control.renew_overview(system, job):

@@ -36,11 +36,13 @@ def _job_status(job_id: str, as_json: bool) -> None:
     from agency.cli import revised
     from agency.cli.following import next_steps, screening, screening_line
     from agency.cli.session import session
-    from agency.store import jobs
+    from agency.store import summaries
 
     with session() as on:
         job = on.summary(job_id)
-        waiting_for = on.system.do(jobs.waiting_for, job_id) if job.state == "running" else None
+        waiting_for = (
+            on.system.do(summaries.waiting_for, job_id) if job.state == "running" else None
+        )
         screened = screening(on, on.job(job_id))
         revision = revised.summary(on, on.job(job_id))
     if as_json:
@@ -60,7 +62,7 @@ def _overview(as_json: bool) -> None:
     from agency.cli.stack import describe, show_stack
     from agency.local.stack import Stack
     from agency.settings import load_settings
-    from agency.store import jobs
+    from agency.store import summaries
 
     settings = load_settings()
     stack = Stack(settings)
@@ -68,7 +70,7 @@ def _overview(as_json: bool) -> None:
     recent = []
     if settings.database_url or settings.home.exists():
         with session(settings) as on:
-            recent = on.system.do(jobs.recent, RECENT_JOBS)
+            recent = on.system.do(summaries.recent, RECENT_JOBS)
     show_stack(stack, described | {"jobs": [summary_json(job) for job in recent]}, as_json)
     for job in [] if as_json else recent:
         show(f"{job.id}  {job.team}  {job.state:<9}  {counts(job)}; {spending(job)}")

@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agency.store.jobs import Summary
+    from agency.store.summaries import Summary
 
 DONE, INCOMPLETE, USAGE, PAUSED, INTERRUPTED = 0, 1, 2, 3, 130
 

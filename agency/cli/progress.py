@@ -7,7 +7,7 @@ from typing import Self
 
 from agency.cli.output import counts, duration, say, spending
 from agency.jobs.results import Result
-from agency.store.jobs import Summary
+from agency.store.summaries import Summary
 
 LINE_SECONDS = 15
 MOST_LISTED = 100

@@ -9,8 +9,9 @@ from agency.errors import AgencyError
 from agency.jobs.system import System
 from agency.local.stack import Need, Stack
 from agency.settings import LOCAL, Settings, load_settings
-from agency.store import jobs
-from agency.store.jobs import Job, Summary
+from agency.store import jobs, summaries
+from agency.store.jobs import Job
+from agency.store.summaries import Summary
 
 TRIES_BEFORE_TELLING = 4
 
@@ -28,7 +29,7 @@ class Session:
         return self.system.do(jobs.load, job_id)
 
     def summary(self, job_id: str) -> Summary:
-        return self.system.do(jobs.summary, job_id)
+        return self.system.do(summaries.summary, job_id)
 
     def with_workers(self, job: Job, keep: bool = False) -> AbstractContextManager["Session"]:
         """Workers for an earlier job, which needs its own models whatever is named today."""

@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 
 from agency.engine.batching import in_transactions
 from agency.engine.slots import Slots
-from agency.flow.budget import Ceilings, Verdict, month_ceiling
+from agency.flow.budget import Ceilings, Verdict, month_ceiling, overlaid, tightest
 from agency.flow.outcomes import Halted, Parked, Starved
 from agency.models.client import Client
 from agency.models.model import Model, Usage
@@ -20,7 +20,7 @@ from agency.roles.source import Prompt
 from agency.settings import LOCAL, Settings
 from agency.store import ledger
 from agency.store.cards import Claim
-from agency.store.jobs import Setup, overlaid, tightest
+from agency.store.jobs import Setup
 from agency.store.ledger import Intent, Paid, Settlement
 
 CEILING_PAUSE = 0.1

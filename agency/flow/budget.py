@@ -32,6 +32,27 @@ def month_ceiling(settings: Settings) -> Ceilings:
     return {"month": Ceiling(tokens=tokens, cost=cost)} if tokens or cost else {}
 
 
+def overlaid(old: Ceilings, new: Ceilings) -> Ceilings:
+    """A new ceiling in tokens leaves an old one in money standing, and the other way round."""
+    merged = old | new
+    for scope in old.keys() & new.keys():
+        merged[scope] = Ceiling(
+            tokens=new[scope].tokens or old[scope].tokens, cost=new[scope].cost or old[scope].cost
+        )
+    return merged
+
+
+def tightest(one: Ceilings, other: Ceilings) -> Ceilings:
+    merged = one | other
+    for scope in one.keys() & other.keys():
+        both = one[scope], other[scope]
+        merged[scope] = Ceiling(
+            tokens=min((each.tokens for each in both if each.tokens), default=None),
+            cost=min((each.cost for each in both if each.cost), default=None),
+        )
+    return merged
+
+
 @dataclass(slots=True)
 class Meter:
     """What is spent in one scope, and the worst case of its calls in flight."""

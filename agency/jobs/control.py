@@ -8,16 +8,16 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.flow import answers
-from agency.flow.budget import Ceilings, month_ceiling
+from agency.flow.budget import Ceilings, month_ceiling, overlaid
 from agency.flow.change import Change
 from agency.jobs import inbox
 from agency.jobs.setup import check_prices, corrected
 from agency.jobs.system import System
 from agency.settings import Endpoint
-from agency.store import cards, commit, documents, inputs, jobs, overview, recovery
+from agency.store import cards, commit, documents, inputs, jobs, overview, recovery, summaries
 from agency.store.cards import Ready
 from agency.store.inputs import Input
-from agency.store.jobs import Job, overlaid
+from agency.store.jobs import Job
 
 PAGE = 500
 INTERRUPTED = "interrupted"
@@ -60,11 +60,11 @@ def renew_overview(system: System, job: Job) -> bool:
 
     def renew(db: Connection) -> bool:
         latest = overview.latest(db, job.id) if job.setup.team.overview else None
-        finished = jobs.summary(db, job.id).state == "finished"
+        finished = summaries.summary(db, job.id).state == "finished"
         if not (latest and finished and overview.is_stale(db, job.id, latest)):
             return False
         ready.extend(commit.count(db, job, Counter(), renew=True))
-        return jobs.summary(db, job.id).state == "running"
+        return summaries.summary(db, job.id).state == "running"
 
     ready: list[Ready] = []
     running = system.do(renew)
@@ -123,5 +123,5 @@ def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
 
 
 def _refuse_cancelled(system: System, job: Job) -> None:
-    if system.do(jobs.summary, job.id).state == "cancelled":
+    if system.do(summaries.summary, job.id).state == "cancelled":
         raise AgencyError(f"{job.id} was cancelled. Start a new job with `agency run`.")

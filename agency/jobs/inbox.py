@@ -11,7 +11,7 @@ from agency.flow import answers
 from agency.flow.cards import GATE, Card
 from agency.flow.change import Change
 from agency.jobs.system import System
-from agency.store import cards, commit, history, inputs, jobs
+from agency.store import cards, commit, history, inputs, jobs, summaries
 from agency.store.cards import Ready
 from agency.store.history import Place
 
@@ -54,7 +54,7 @@ def _answer(
     db: Connection, places: list[Place], given: answers.Answer
 ) -> tuple[list[Place], list[Ready]]:
     job, input_id = jobs.load(db, places[0].job), places[0].input_id
-    if jobs.summary(db, job.id).state == "cancelled":
+    if summaries.summary(db, job.id).state == "cancelled":
         raise AgencyError(f"{job.id} was cancelled, so its cards take no answers.")
     cards.lock(db, [card.id for card in cards.of_inputs(db, [input_id])])
     taken, ready = [], []
@@ -65,7 +65,7 @@ def _answer(
             change = Change(job.setup.team, cards.ids_on_demand(db))
             answers.answer(change, card, given, own)
             ready += commit.count(db, job, inputs.reopen(db, [input_id]))
-            if jobs.summary(db, job.id).pause_code == GATE:
+            if summaries.summary(db, job.id).pause_code == GATE:
                 jobs.leave_pause(db, job.id, "running")
             ready += commit.apply(db, job, change)
             taken.append(place)

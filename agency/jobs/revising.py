@@ -11,7 +11,7 @@ from agency.jobs.identity import document_id
 from agency.jobs.setup import with_goal
 from agency.jobs.system import System
 from agency.models.text import storable
-from agency.store import documents, inputs, jobs, recovery, revisions
+from agency.store import documents, inputs, jobs, recovery, revisions, summaries
 from agency.store.cards import Ready
 from agency.store.jobs import Earlier, Job
 from agency.teams.parts import GOAL, Kind
@@ -30,7 +30,7 @@ def revise(system: System, job_id: str, goal: str) -> Job:
 def _revise(db: Connection, job_id: str, goal: str) -> tuple[Job, list[Ready]]:
     documents.exclude_submitters(db)
     now, boundary = revisions.lock(db, job_id)
-    before, summary = jobs.load(db, job_id).setup, jobs.summary(db, job_id)
+    before, summary = jobs.load(db, job_id).setup, summaries.summary(db, job_id)
     if summary.state == "cancelled":
         raise AgencyError(f"{job_id} was cancelled. Start a new job with `agency run`.")
     if goal == before.goal:

@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from sqlalchemy import Connection
 
 from agency.jobs.files import File
-from agency.store import inputs, jobs, ledger, recovery
+from agency.store import inputs, ledger, recovery, summaries
 
 Range = tuple[float, float]
 Z = 1.96
@@ -37,7 +37,7 @@ def choose(files: Sequence[File], count: int) -> set[int]:
 
 
 def project(db: Connection, job_id: str, positions: set[int], elapsed: float) -> Projection:
-    summary = jobs.summary(db, job_id)
+    summary = summaries.summary(db, job_id)
     tried = [inputs.page(db, job_id, position - 1, 1)[0] for position in sorted(positions)]
     found = ledger.totals(db, [each.id for each in tried])
     used = [found.get(each.id, ledger.Totals()) for each in tried]

@@ -1,4 +1,4 @@
-"""Jobs: what they froze at submission, their state, and their counts."""
+"""Jobs: what they froze at submission, and the changes of their state."""
 
 import os
 import time
@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.flow.budget import Ceiling, Ceilings
+from agency.flow.budget import Ceilings
 from agency.flow.tools import ToolSpec
 from agency.models.model import Model
 from agency.store.database import column, execute, query, to_json
@@ -66,59 +66,10 @@ class Setup(BaseModel, frozen=True):
         return "input.txt" if self.rows or self.team.works_on == "goal" else name
 
 
-def overlaid(old: Ceilings, new: Ceilings) -> Ceilings:
-    """A new ceiling in tokens leaves an old one in money standing, and the other way round."""
-    merged = old | new
-    for scope in old.keys() & new.keys():
-        merged[scope] = Ceiling(
-            tokens=new[scope].tokens or old[scope].tokens, cost=new[scope].cost or old[scope].cost
-        )
-    return merged
-
-
-def tightest(one: Ceilings, other: Ceilings) -> Ceilings:
-    merged = one | other
-    for scope in one.keys() & other.keys():
-        both = one[scope], other[scope]
-        merged[scope] = Ceiling(
-            tokens=min((each.tokens for each in both if each.tokens), default=None),
-            cost=min((each.cost for each in both if each.cost), default=None),
-        )
-    return merged
-
-
 @dataclass(frozen=True)
 class Job:
     id: str
     setup: Setup
-
-
-@dataclass(frozen=True)
-class Summary:
-    id: str
-    team: str
-    state: str
-    pause_code: str | None
-    pause_reason: str | None
-    created_at: datetime
-    inputs: int
-    done: int
-    needs_human: int
-    failed: int
-    cancelled: int
-    gated: int
-    calls: int
-    tokens: int
-    cost: float | None
-    in_flight: int
-
-    @property
-    def ended(self) -> int:
-        return self.done + self.needs_human + self.failed + self.cancelled
-
-    @property
-    def at_rest(self) -> int:
-        return self.ended + self.gated
 
 
 @dataclass(frozen=True)
@@ -160,7 +111,7 @@ def create(db: Connection, job: Job, folders: Folders, inputs: int) -> None:
 def load(db: Connection, job_id: str) -> Job:
     found = column(db, "SELECT setup FROM jobs WHERE id = :id", id=job_id)
     if not found:
-        raise _no_such_job(job_id)
+        raise no_such_job(job_id)
     return Job(job_id, Setup.model_validate(found[0]))
 
 
@@ -248,57 +199,5 @@ def tally(db: Connection, job_id: str, statuses: Counter[str], may_finish: bool 
     return int(all_ended)
 
 
-_SUMMARY = """
-    SELECT j.id, j.setup->'team'->>'name', state, pause_code, pause_reason, created_at,
-        inputs, done, needs_human, failed, cancelled,
-        (SELECT count(*) FROM inputs WHERE job = j.id AND status = 'gated'), s.*
-    FROM jobs j, LATERAL (
-        SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(tokens), 0)::bigint,
-            CASE WHEN NOT EXISTS (
-                SELECT FROM json_each(j.setup->'models') WHERE value->>'price' IS NULL
-            ) THEN coalesce(sum(cost), 0)::float END,
-            coalesce(sum(held_calls), 0)::bigint
-        FROM spending WHERE job = j.id
-    ) s
-"""
-
-
-def summary(db: Connection, job_id: str) -> Summary:
-    rows = query(db, _SUMMARY + "WHERE j.id = :id", id=job_id)
-    if not rows:
-        raise _no_such_job(job_id)
-    return Summary(*rows[0])
-
-
-def recent(db: Connection, most: int) -> list[Summary]:
-    newest = "WHERE j.id IN (SELECT id FROM jobs ORDER BY created_at DESC LIMIT :most)"
-    rows = query(db, f"{_SUMMARY} {newest} ORDER BY created_at", most=most)
-    return [Summary(*row) for row in rows]
-
-
-def waiting_for(db: Connection, job_id: str) -> str | None:
-    """Why a running job is held up, if it is."""
-    [reason] = column(
-        db,
-        """
-        SELECT CASE WHEN NOT EXISTS (SELECT FROM workers WHERE alive_until > now())
-            THEN 'No worker is running.'
-            WHEN NOT EXISTS (SELECT FROM inputs WHERE job = :id AND status = 'running') THEN (
-                SELECT 'Some files have not been sent. If their command has ended: agency resume '
-                    || job
-                FROM inputs WHERE job = :id AND status = 'pending' AND document IS NULL LIMIT 1
-            )
-            ELSE (
-                SELECT c.reason FROM inputs i JOIN cards c ON c.input_id = i.id
-                WHERE i.job = :id AND i.status = 'running'
-                    AND c.code IN ('provider_wait', 'transport_error')
-                LIMIT 1
-            ) END
-        """,
-        id=job_id,
-    )
-    return reason  # type: ignore[no-any-return]
-
-
-def _no_such_job(job_id: str) -> AgencyError:
+def no_such_job(job_id: str) -> AgencyError:
     return AgencyError(f"There is no job {job_id!r}. `agency status` lists the jobs.")

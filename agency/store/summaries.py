@@ -1,0 +1,89 @@
+"""How far a job has got, what it has spent, and what holds it up."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from agency.store.database import column, query
+from agency.store.jobs import no_such_job
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    team: str
+    state: str
+    pause_code: str | None
+    pause_reason: str | None
+    created_at: datetime
+    inputs: int
+    done: int
+    needs_human: int
+    failed: int
+    cancelled: int
+    gated: int
+    calls: int
+    tokens: int
+    cost: float | None
+    in_flight: int
+
+    @property
+    def ended(self) -> int:
+        return self.done + self.needs_human + self.failed + self.cancelled
+
+    @property
+    def at_rest(self) -> int:
+        return self.ended + self.gated
+
+
+_SUMMARY = """
+    SELECT j.id, j.setup->'team'->>'name', state, pause_code, pause_reason, created_at,
+        inputs, done, needs_human, failed, cancelled,
+        (SELECT count(*) FROM inputs WHERE job = j.id AND status = 'gated'), s.*
+    FROM jobs j, LATERAL (
+        SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(tokens), 0)::bigint,
+            CASE WHEN NOT EXISTS (
+                SELECT FROM json_each(j.setup->'models') WHERE value->>'price' IS NULL
+            ) THEN coalesce(sum(cost), 0)::float END,
+            coalesce(sum(held_calls), 0)::bigint
+        FROM spending WHERE job = j.id
+    ) s
+"""
+
+
+def summary(db: Connection, job_id: str) -> Summary:
+    rows = query(db, _SUMMARY + "WHERE j.id = :id", id=job_id)
+    if not rows:
+        raise no_such_job(job_id)
+    return Summary(*rows[0])
+
+
+def recent(db: Connection, most: int) -> list[Summary]:
+    newest = "WHERE j.id IN (SELECT id FROM jobs ORDER BY created_at DESC LIMIT :most)"
+    rows = query(db, f"{_SUMMARY} {newest} ORDER BY created_at", most=most)
+    return [Summary(*row) for row in rows]
+
+
+def waiting_for(db: Connection, job_id: str) -> str | None:
+    """Why a running job is held up, if it is."""
+    [reason] = column(
+        db,
+        """
+        SELECT CASE WHEN NOT EXISTS (SELECT FROM workers WHERE alive_until > now())
+            THEN 'No worker is running.'
+            WHEN NOT EXISTS (SELECT FROM inputs WHERE job = :id AND status = 'running') THEN (
+                SELECT 'Some files have not been sent. If their command has ended: agency resume '
+                    || job
+                FROM inputs WHERE job = :id AND status = 'pending' AND document IS NULL LIMIT 1
+            )
+            ELSE (
+                SELECT c.reason FROM inputs i JOIN cards c ON c.input_id = i.id
+                WHERE i.job = :id AND i.status = 'running'
+                    AND c.code IN ('provider_wait', 'transport_error')
+                LIMIT 1
+            ) END
+        """,
+        id=job_id,
+    )
+    return reason  # type: ignore[no-any-return]
