@@ -27,7 +27,7 @@ def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator
         written = {
             (text, item.get(sections.OLD, "")): item
             for item in reply.get(name, ())
-            if (text := _MARKS.sub("", one_line(item["text"]))) and text != item.get(sections.OLD)
+            if _says_something(text := _MARKS.sub("", one_line(item["text"])), item)
         }
         fresh = [key for key in written if key not in said]
         # The title or an earlier section is repeated only where this one would fall short.
@@ -38,6 +38,13 @@ def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator
             spans: list[Cite] = [*lines.mend(key[0], cited, summed_up)]
             yield Point(name, key[0], spans, details=details or None)
         said.update(written)
+
+
+def _says_something(text: str, item: dict[str, Any]) -> bool:
+    """A weak model copies the example's "...". Only an edit may be bare punctuation."""
+    if sections.OLD in item:
+        return text not in ("", item[sections.OLD])
+    return any(map(str.isalnum, text))
 
 
 def faults(brief: Brief, points: Sequence[Point], shown: Sequence[str]) -> list[Comment]:

@@ -37,6 +37,19 @@ def test_a_figure_that_stays_wrong_is_shown_as_an_unconfirmed_assumption(user, m
     assert f"agency inbox --job {ran.job}" in ran.stderr
 
 
+def test_a_note_that_only_copies_the_examples_dots_is_never_done(user, model, roof):
+    dots = [{"text": "...", "cites": [1]}]
+    model.script = lambda call: (
+        good_reply(call) | {"summary": dots, "points": dots} if call.kind == "worker" else None
+    )
+
+    ran = user.run(roof)
+
+    [result] = ran.results
+    assert (ran.status, result["status"], result["rounds"]) == (1, "needs_human", 3)
+    assert result["output"]["points"] == []
+
+
 def test_rework_carries_the_comments_and_the_draft_and_the_best_round_is_kept(user, model, roof):
     drafts = [["Apples.", "Pears."], ["Plums.", "Figs.", "Dates."], ["Limes.", "Melons."]]
     verdicts = [
