@@ -45,6 +45,9 @@ def celery_app(broker_url: str, task_class: "type[Task[..., Any]] | None" = None
         "agency", broker=broker_url, backend=backend, task_cls=task_class, set_as_current=False
     )
     app.conf.update(
+        # Or a CELERY_BROKER_URL that is meant for the user's own Celery project would win.
+        broker_read_url=broker_url,
+        broker_write_url=broker_url,
         task_default_queue=UPKEEP,
         task_default_priority=NORMAL,
         task_routes={task_name(kind): {"queue": kind.value} for kind in Kind},
