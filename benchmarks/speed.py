@@ -7,7 +7,6 @@ import argparse
 import json
 import subprocess
 import time
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -17,7 +16,13 @@ from agency import Client
 from agency.local.stack import Need
 from agency.settings import load_settings
 from benchmarks.harness import HERE, TEAM, Bench, StandIn, bench, stand_in
-from benchmarks.peers.workload import CALLS_IN_A_ROW, CALLS_PER_DOCUMENT, SCENARIOS, WARM_UP
+from benchmarks.peers.workload import (
+    CALLS_IN_A_ROW,
+    CALLS_PER_DOCUMENT,
+    SCENARIOS,
+    WARM_UP,
+    peak_rss_mb,
+)
 
 DOCUMENTED = [("langgraph", "documented"), ("dbos", "documented")]
 LEAN = [("langgraph", "lean"), ("dbos", "lean")]
@@ -28,6 +33,10 @@ CONTESTS = {  # By scenario: the peers, the runs, and the figures that are compa
     "crowd": (BARE, 1, ["calls_per_second"]),
     "single": (DOCUMENTED + LEAN, 1, ["overhead_ms"]),
 }
+TUNINGS = [  # Documents open at once, and connections for each process.
+    f"--window={window} --pool={pool}"
+    for window, pool in [(16, 10), (64, 3), (64, 10), (64, 30), (256, 10)]
+]
 
 Row = dict[str, Any]
 
@@ -35,11 +44,6 @@ Row = dict[str, Any]
 def cpu_seconds(processes: list[psutil.Process]) -> float:
     family = [each for process in processes for each in (process, *process.children())]
     return sum(sum(each.cpu_times()[:4]) for each in family)
-
-
-def peak_rss_mb(process: psutil.Process) -> float:
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def run_agency(scenario: str, documents: int) -> Row:
@@ -83,14 +87,14 @@ def all_at_once(on: Bench, model: StandIn, documents: int) -> Row:
         "calls_per_second": round(calls / seen["busy_seconds"], 1),
         "wall_seconds": round(wall, 2),
         "peak_in_flight": seen["peak_in_flight"],
-        "peak_rss_mb": round(sum(map(peak_rss_mb, processes["worker"]))),
+        "peak_rss_mb": round(sum(peak_rss_mb(each.pid) for each in processes["worker"])),
     } | {
         f"{name}_cpu_ms_per_call": round(1000 * (cpu_seconds(each) - before[name]) / calls, 3)
         for name, each in processes.items()
     }
 
 
-def run_peer(peer: str, client: str, scenario: str, documents: int) -> Row:
+def run_peer(peer: str, client: str, scenario: str, documents: int, tuning: str = "") -> Row:
     """On the same Postgres build and settings, in an environment of its own."""
     folder = HERE / "peers"
     with stand_in() as model, bench(model, Need.DATABASE) as on:
@@ -98,16 +102,27 @@ def run_peer(peer: str, client: str, scenario: str, documents: int) -> Row:
         command = ["uv", "run", "--quiet", "--isolated", "--no-project"]
         command += ["--with-requirements", "requirements.txt", "python", "compare.py", peer]
         command += [f"--client={client}", f"--scenario={scenario}", f"--documents={documents}"]
-        command += ["--processes=1"] * (scenario == "single")
+        command += ["--processes=1"] * (scenario == "single") + tuning.split()
         database = {"PEERS_DATABASE_URL": on.settings.database_url.get_secret_value()}
         printed = subprocess.check_output(command, cwd=folder, env=on.environment | database)
     return dict(json.loads(printed))
+
+
+def best_tuning(peer: str, documents: int) -> str:
+    """One run for each of TUNINGS, with the lean client, which leaves the engine most to do."""
+    rows = {tuning: run_peer(peer, "lean", "overhead", documents, tuning) for tuning in TUNINGS}
+    for row in rows.values():
+        print(json.dumps({"name": "tuning"} | row), flush=True)
+    return max(TUNINGS, key=lambda tuning: rows[tuning]["calls_per_second"])
 
 
 def contest(scenario: str, options: argparse.Namespace) -> list[str]:
     """Prints each run as it ends, and returns the lines of the summary."""
     peers, runs, figures = CONTESTS[scenario]
     documents = options.documents or SCENARIOS[scenario].documents
+    peers = [] if options.alone else peers
+    tuned = sorted({peer for peer, _ in peers}) if scenario == "overhead" else []
+    tunings = {peer: best_tuning(peer, documents) for peer in tuned}
     rows: dict[str, list[Row]] = {}
 
     def record(name: str, row: Row) -> None:
@@ -116,8 +131,9 @@ def contest(scenario: str, options: argparse.Namespace) -> list[str]:
 
     for _ in range(runs := options.runs or runs):
         record("agency", run_agency(scenario, documents))
-        for peer, client in [] if options.alone else peers:
-            record(f"{peer}, {client}", run_peer(peer, client, scenario, documents))
+        for peer, client in peers:
+            row = run_peer(peer, client, scenario, documents, tunings.get(peer, ""))
+            record(f"{peer}, {client}", row)
     lines = []
     for figure in figures:
         medians = {name: median(row[figure] for row in each) for name, each in rows.items()}
