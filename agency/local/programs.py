@@ -7,7 +7,7 @@ from agency.local.files import write_private
 from agency.local.home import HOST, Home
 from agency.local.supervisor import Program, Service, python_module
 from agency.operations import launch
-from agency.settings import PREFIX, Settings
+from agency.settings import Settings, variable
 
 
 def database_url(home: Home) -> str:
@@ -32,7 +32,7 @@ def bare_environment() -> dict[str, str]:
 
 def celery_environment(settings: Settings) -> dict[str, str]:
     """The user's environment, less whatever would override these settings."""
-    ours = {PREFIX + name.upper() for name in Settings.model_fields}
+    ours = set(map(variable, Settings.model_fields))
     inherited = {
         name: value
         for name, value in os.environ.items()
@@ -64,7 +64,7 @@ def workers(shares: list[int]) -> list[Program]:
         Program(
             f"worker{number}",
             python_module(launch.__name__, "tasks", "worker", "-n", f"worker{number}@%h", *options),
-            {f"{PREFIX}IN_FLIGHT": str(share), f"{PREFIX}IN_LOCAL_STACK": "true"},
+            {variable("in_flight"): str(share), variable("in_local_stack"): "true"},
         )
         for number, share in enumerate(shares, start=1)
     ]
@@ -79,15 +79,15 @@ def page_url(home: Home, service: Service) -> str:
 
 
 def password_variable(service: Service) -> str:
-    return f"{PREFIX}{service.name.upper()}_PASSWORD"
+    return variable(f"{service.name}_password")
 
 
 def page(home: Home, service: Service, settings: Settings) -> Program:
     """Flower or the console, with the home's password and links where the user has set none."""
     address = home.address(service)
     generated = {
-        f"{PREFIX}WEB_URL": page_url(home, home.web),
-        f"{PREFIX}FLOWER_URL": page_url(home, home.flower),
+        variable("web_url"): page_url(home, home.web),
+        variable("flower_url"): page_url(home, home.flower),
         password_variable(service): address.password,
     }
     given = settings.environment()

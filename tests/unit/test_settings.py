@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agency.errors import AgencyError
@@ -70,7 +72,12 @@ def test_a_child_process_gets_the_same_settings_and_printing_shows_no_key(load, 
 @pytest.mark.parametrize(
     ("text", "variables", "told"),
     [
-        ("modle = 'a'", {}, "modle in .*agency.toml: no such setting"),
+        ("modle = 'a'", {}, "modle in .*agency.toml: no such setting. Did you mean model"),
+        ("[tools]\nrpm = 5", {}, "tools.rpm in .* above the first"),
+        ("rpm = 1\nAGENCY_RPM = 2", {}, "rpm is given twice"),
+        ("api_key = sk-secret", {}, "line 1.* in quotes"),
+        ("model = 'a'", {}, "^model in agency.toml is 'a': set model_url in"),
+        ("model = ''\nmodel_url = 'http://a.example'", {}, "model in agency.toml is empty"),
         ("model = ", {}, "not valid"),
         ("[roles]\nworker = 'gone'", {}, r"\[models.gone\]"),
         ("", {"rpm": "fast"}, "AGENCY_RPM"),
@@ -88,3 +95,36 @@ def test_a_mistake_is_named_without_showing_a_key(load, text, variables, told):
         load(text, **variables)
 
     assert "sk-secret" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SAVED.encode("utf-8-sig"),
+        SAVED.replace("\n", "\r\n").encode("utf-16"),
+        SAVED.replace("\n", "\r").encode("utf-16-be"),
+        re.sub(r'"(.*)"', r"“\1”", SAVED).encode(),
+        re.sub(r'"(.*)"', r'"\1”', SAVED).rstrip().encode(),
+        SAVED.replace(" ", "\u00a0").encode(),
+        re.sub(r"\w+ =", lambda key: key[0].upper(), SAVED).encode(),
+        SAVED.replace("model_url", "Agency-Model-URL").replace('"big"', '" big "').encode(),
+        f'home = ""\nwebhook_url = " "\n{SAVED}'.encode(),
+    ],
+)
+def test_the_file_is_read_as_people_save_and_type_it(load, tmp_path, content):
+    (file := tmp_path / "typed.toml").write_bytes(content)
+
+    assert load_settings({}, file).environment() == load(SAVED).environment()
+
+
+def test_mending_a_line_leaves_its_strings_alone(load):
+    settings = load('web_password\u00a0= "it’s “so”\u00a0long"')
+
+    assert settings.web_password.get_secret_value() == "it’s “so”\u00a0long"
+
+
+def test_a_file_in_a_code_page_is_refused(tmp_path):
+    (file := tmp_path / "agency.toml").write_bytes('home = "数据"'.encode("gbk"))
+
+    with pytest.raises(AgencyError, match="not UTF-8"):
+        load_settings({}, file)
