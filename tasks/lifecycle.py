@@ -4,7 +4,7 @@ from logging import WARNING
 
 from celery import signals
 
-from agency.operations import logs
+from agency.operations import logs, startup
 from agency.operations.launch import or_exit, wait_for_schema
 from tasks.application import runtime, settings, system
 from tasks.upkeep import prune
@@ -29,6 +29,7 @@ def start(**_: object) -> None:
     refuse_another_schema()
     with or_exit():
         runtime().start(tracer(settings))
+    startup.settle()
 
 
 @signals.worker_ready.connect

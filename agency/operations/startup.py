@@ -1,10 +1,11 @@
-"""A quicker start and end for Agency's own processes."""
+"""When the garbage collector runs in Agency's own processes."""
 
 import atexit
 import gc
 from threading import Timer
 
 IMPORT_SECONDS = 3
+YOUNG_OBJECTS = 50_000
 
 
 def spare_the_collector() -> None:
@@ -14,3 +15,9 @@ def spare_the_collector() -> None:
     later.daemon = True
     later.start()
     atexit.register(gc.freeze)
+
+
+def settle() -> None:
+    """For a worker that has started. By default its turns would be searched over and over."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
