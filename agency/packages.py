@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from agency.errors import AgencyError
+from agency.private_files import locked, say
 from agency.settings import cache_folder
 
 LONGEST_PREFIX = 255
@@ -50,28 +51,18 @@ class Package:
                 f"Programs cannot be installed under a path longer than {LONGEST_PREFIX} bytes, "
                 f"as {self.prefix} is. Set XDG_CACHE_HOME to a shorter one."
             )
-        from filelock import FileLock  # Slow to import, and each service's start comes here.
-
         folder = self.prefix.parent
-        # Said before the lock is taken, so that a command that waits for another says why.
-        print(f"Downloading {self.name} from conda-forge into {folder}, once.", file=sys.stderr)
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(folder / f"{self.name}.lock", mode=0o600):
-                if not self.installed:
-                    self._download()
-                    self._compile()
-                    (self.prefix / ".complete").touch()
-        except OSError as error:
-            raise AgencyError(
-                f"Cannot write to {folder}: {error.strerror}. "
-                "Choose another folder with XDG_CACHE_HOME."
-            ) from None
+        with locked(folder / f"{self.name}.lock", f"downloading {self.name}"):
+            if not self.installed:
+                say(f"Downloading {self.name} from conda-forge into {folder}, once.")
+                self._download()
+                self._compile()
+                (self.prefix / ".complete").touch()
 
     def _download(self) -> None:
         shutil.rmtree(self.prefix, ignore_errors=True)  # An interrupted install.
-        self.prefix.mkdir()
         try:
+            self.prefix.mkdir()
             with tempfile.TemporaryDirectory(
                 dir=self.prefix, ignore_cleanup_errors=True
             ) as scratch:
@@ -106,5 +97,9 @@ class Package:
         )
 
 
+# The major version is pinned because a cluster's files belong to it.
+POSTGRES = Package("postgres-17", "postgresql 17.*")
+REDIS = Package("redis-8", "redis-server 8.*")
+OLLAMA = Package("ollama-0.24", "ollama 0.24.* cpu*")
 TESSERACT = Package("tesseract-5.5", "tesseract 5.5.*")
 BUBBLEWRAP = Package("bubblewrap-0.11", "bubblewrap 0.11.*")

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 
-from agency.local import downloads, model
+from agency.local import model
 from agency.local.home import Home
 from agency.local.model import GB, NAME_A_MODEL
 from agency.local.stack import uses_local_model
 from agency.local.starting import NO_SETPRIV, lacks_setpriv
 from agency.operations import reach
-from agency.packages import BUBBLEWRAP, TESSERACT
+from agency.packages import BUBBLEWRAP, POSTGRES, REDIS, TESSERACT
 from agency.settings import Endpoint, Settings, cache_folder
 
 STACK_DISK = 1 * GB
@@ -78,9 +78,9 @@ def _downloads(settings: Settings, local_model: bool) -> Iterator[Check]:
         return Check(name, True, "downloaded" if present else "will be downloaded on first use")
 
     if not settings.database_url:
-        yield describe("postgres program", downloads.POSTGRES.installed)
+        yield describe("postgres program", POSTGRES.installed)
     if not settings.broker_url:
-        yield describe("redis program", downloads.REDIS.installed)
+        yield describe("redis program", REDIS.installed)
     yield describe("tesseract program (for scans)", TESSERACT.installed)
     yield describe("bubblewrap program (for the software team)", BUBBLEWRAP.installed)
     if local_model:

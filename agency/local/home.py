@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from agency.local.files import locked, write_private
 from agency.local.supervisor import Service
+from agency.private_files import locked, write_private
 
 HOST = "127.0.0.1"
 PORTS = range(20000, 32000)

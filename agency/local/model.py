@@ -7,10 +7,11 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from agency.errors import AgencyError
-from agency.local import downloads, gate, ollama
-from agency.local.files import locked, say
+from agency.local import gate, ollama
 from agency.local.home import HOST, Address, Home, free_port
 from agency.local.supervisor import Program, python_module
+from agency.packages import OLLAMA
+from agency.private_files import locked, say
 from agency.settings import Endpoint, cache_folder
 
 GB = 10**9
@@ -55,11 +56,11 @@ NOTICE = (
 
 
 def downloaded() -> bool:
-    return downloads.OLLAMA.installed and CHOSEN.folder.exists()
+    return OLLAMA.installed and CHOSEN.folder.exists()
 
 
 def download() -> None:
-    downloads.OLLAMA.install()
+    OLLAMA.install()
     if downloaded():
         return
     with locked(CHOSEN.folder.parent / "lock", "downloading the local model"):

@@ -11,9 +11,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from agency.errors import AgencyError
-from agency.local import downloads, pids, probes
+from agency.local import pids
 from agency.local.home import HOST, free_port
 from agency.local.supervisor import POLL_SECONDS, log_tail
+from agency.operations import reach
+from agency.packages import OLLAMA
 
 MODEL_FILES = [
     "config.json",
@@ -34,7 +36,7 @@ WORD_PATTERN = (
 
 
 def command() -> list[str]:
-    return [str(downloads.OLLAMA.bin / "ollama"), "serve"]
+    return [str(OLLAMA.bin / "ollama"), "serve"]
 
 
 def environment(port: int, store: Path, scratch: Path) -> dict[str, str]:
@@ -49,7 +51,7 @@ def environment(port: int, store: Path, scratch: Path) -> dict[str, str]:
 
 
 def answers(port: int) -> bool:
-    return probes.local_page_answers(port, "/api/version")
+    return reach.local_page_answers(port, "/api/version")
 
 
 def convert(weights: Path, name: str, quantisation: str, store: Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from agency.local.files import write_private
+from agency.private_files import write_private
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 MARK = "AGENCY_STARTED_BY"

@@ -2,11 +2,12 @@
 
 import os
 
-from agency.local import downloads, postgres
-from agency.local.files import write_private
+from agency.local import postgres
 from agency.local.home import HOST, Home
 from agency.local.supervisor import Program, Service, python_module
 from agency.operations import launch
+from agency.packages import POSTGRES, REDIS
+from agency.private_files import write_private
 from agency.settings import Settings, variable
 
 
@@ -43,7 +44,7 @@ def celery_environment(settings: Settings) -> dict[str, str]:
 
 def postgres_server(home: Home) -> Program:
     address = home.address(home.postgres)
-    arguments = map(str, (downloads.POSTGRES.bin, home.postgres_data, address.port))
+    arguments = map(str, (POSTGRES.bin, home.postgres_data, address.port))
     command = python_module("agency.local.postgres", *arguments)
     return Program("postgres", command, {postgres.PASSWORD_VARIABLE: address.password})
 
@@ -55,7 +56,7 @@ def redis_server(home: Home) -> Program:
     write_private(config, "\n".join(lines))
     # Relative, because Redis reads the name as a glob pattern.
     relative = os.path.relpath(config, home.redis.folder)
-    return Program("redis", [str(downloads.REDIS.bin / "redis-server"), relative])
+    return Program("redis", [str(REDIS.bin / "redis-server"), relative])
 
 
 def workers(shares: list[int]) -> list[Program]:

@@ -8,8 +8,8 @@ import typer
 
 from agency.errors import AgencyError
 from agency.jobs.system import System
-from agency.local.files import say
 from agency.local.stack import Need, Stack
+from agency.private_files import say
 from agency.settings import LOCAL, Settings, load_settings
 from agency.store import jobs, outbox, summaries
 from agency.store.jobs import Job

@@ -8,13 +8,14 @@ from http import HTTPStatus
 from importlib import import_module
 
 from agency.errors import AgencyError
-from agency.local import downloads, model, probes, programs
-from agency.local.files import say, write_private
+from agency.local import model, programs
 from agency.local.home import Home
 from agency.local.stopping import stop
 from agency.local.supervisor import Program, Service
 from agency.local.workers import StartedWith
 from agency.operations import reach
+from agency.packages import POSTGRES, REDIS
+from agency.private_files import say, write_private
 from agency.settings import Settings
 
 NO_SETPRIV = (
@@ -37,9 +38,9 @@ class Start:
         if home.postgres in self.wanted:
             if lacks_setpriv():
                 raise AgencyError(NO_SETPRIV)
-            downloads.POSTGRES.install()
+            POSTGRES.install()
         if home.redis in self.wanted:
-            downloads.REDIS.install()
+            REDIS.install()
         # Running workers either have the model already or are about to refuse this command.
         if home.model in self.wanted and not home.worker.supervised:
             model.download()
@@ -104,4 +105,4 @@ class Start:
 
     def _wait_for_page(self, service: Service, path: str, status: int = HTTPStatus.OK) -> None:
         port = self.home.address(service).port
-        service.wait_until(lambda _: probes.local_page_answers(port, path, status))
+        service.wait_until(lambda _: reach.local_page_answers(port, path, status))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from agency.local.files import say
 from agency.local.home import Home
 from agency.local.supervisor import Service
+from agency.private_files import say
 
 QUIET_STOP_SECONDS = 4
 

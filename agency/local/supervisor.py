@@ -23,7 +23,7 @@ import psutil
 
 from agency.errors import AgencyError
 from agency.local import pids
-from agency.local.files import private_folder, write_private
+from agency.private_files import private_folder, write_private
 
 POLL_SECONDS = 0.02
 START_SECONDS = 180

@@ -5,8 +5,8 @@ import secrets
 from pathlib import Path
 
 from agency.local import pids
-from agency.local.files import private_folder
 from agency.local.home import Home
+from agency.private_files import private_folder
 
 
 class Visitors:

@@ -1,6 +1,8 @@
-"""Whether Postgres and Redis answer. The trouble is told free of secrets."""
+"""Whether Postgres, Redis and the local pages answer. The trouble is told free of secrets."""
 
+import http.client
 import re
+from contextlib import closing
 
 from agency.errors import AgencyError
 from agency.settings import Settings
@@ -55,6 +57,15 @@ def broker_trouble(url: str) -> str | None:
     except redis.RedisError as error:
         return _without_password(error, url)
     return None
+
+
+def local_page_answers(port: int, path: str, status: int = http.HTTPStatus.OK) -> bool:
+    try:
+        with closing(http.client.HTTPConnection("127.0.0.1", port, TIMEOUT_SECONDS)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse().status == status
+    except (OSError, http.client.HTTPException):
+        return False
 
 
 def _without_password(error: Exception, url: str) -> str:

@@ -15,10 +15,10 @@ from urllib.request import ProxyHandler, Request, build_opener
 import psycopg
 import yaml
 
-from agency.local import downloads
 from agency.local.home import free_port
 from agency.local.stack import Need, Stack
 from agency.operations import reach
+from agency.packages import POSTGRES, REDIS
 from agency.settings import Settings
 from tests.support.user import eventually, variables
 
@@ -67,14 +67,14 @@ def tls_servers(folder):
         f'bind 127.0.0.1\nport 0\ntls-port {port}\nsave ""\nrequirepass {json.dumps(PASSWORD)}\n'
         "tls-cert-file server.crt\ntls-key-file server.key\ntls-auth-clients no\nlogfile redis.log"
     )
-    downloads.REDIS.install()
+    REDIS.install()
     with Stack(Settings(home=folder / "home")).use(Need.DATABASE) as settings:
-        openssl = [downloads.POSTGRES.bin / "openssl", *make.split()]
+        openssl = [POSTGRES.bin / "openssl", *make.split()]
         subprocess.run(openssl, cwd=folder, check=True, capture_output=True)
         owner_url = settings.database_url.get_secret_value()
         _require_tls(owner_url, folder, folder / "home/stack/postgres")
         servers = Servers(owner_url, port, folder / "server.crt")
-        command = [downloads.REDIS.bin / "redis-server", "redis.conf"]
+        command = [REDIS.bin / "redis-server", "redis.conf"]
         with subprocess.Popen(command, cwd=folder) as redis:
             try:
                 eventually(lambda: not reach.broker_trouble(servers.broker_url))
@@ -111,7 +111,7 @@ class Machines:
             (folder / name).write_text(text)
         words = shlex.split(command) if isinstance(command, str) else command
         words = [str(word).replace("/opt/agency/deploy", str(ROOT / "deploy")) for word in words]
-        programs = [Path(sys.executable).parent, downloads.POSTGRES.bin, os.defpath]
+        programs = [Path(sys.executable).parent, POSTGRES.bin, os.defpath]
         environment = {"PATH": os.pathsep.join(map(str, programs)), "HOME": str(folder)}
         with (folder / "log").open("w") as log:
             process = subprocess.Popen(

@@ -6,8 +6,9 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from agency.local import gate, probes
+from agency.local import gate
 from agency.local.home import free_port
+from agency.operations import reach
 from tests.support.user import eventually
 
 
@@ -22,7 +23,7 @@ def guarded(tmp_path):
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE
     ) as process:
-        eventually(lambda: probes.local_page_answers(port, "/page", 401))
+        eventually(lambda: reach.local_page_answers(port, "/page", 401))
         yield port, inner, process
         process.terminate()
 
@@ -44,7 +45,7 @@ def test_only_the_password_opens_the_gate(guarded):
 def test_the_server_is_out_of_reach_or_else_the_log_says_so(guarded):
     _, inner, process = guarded
 
-    reachable = probes.local_page_answers(inner, "/page")
+    reachable = reach.local_page_answers(inner, "/page")
     process.terminate()
 
     assert reachable == (b"has no password" in process.stdout.read())
