@@ -1,7 +1,7 @@
 """Teams of language-model roles on Celery and Postgres."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+# Not from typing: under `python -m agency`, a file in the working folder could shadow any import.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from agency.api import AgencyError, Citation, Client, Estimate, Job, Result, Settings, Status
@@ -10,8 +10,10 @@ __all__ = ["AgencyError", "Citation", "Client", "Estimate", "Job", "Result", "Se
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         """The API is imported on first use, so that `agency --help` stays quick."""
         if name in __all__:
-            return getattr(import_module("agency.api"), name)
+            import agency.api
+
+            return getattr(agency.api, name)
         raise AttributeError(f"module 'agency' has no attribute {name!r}")

@@ -5,7 +5,8 @@ from logging import WARNING
 from celery import signals
 
 from agency.operations import logs, startup
-from agency.operations.launch import or_exit, wait_for_schema
+from agency.operations.deployment import wait_for_schema
+from agency.operations.launch import or_exit
 from tasks.application import runtime, settings, system
 from tasks.upkeep import prune
 

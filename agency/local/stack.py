@@ -15,7 +15,7 @@ from agency.local.stopping import stop, undone_on_failure
 from agency.local.supervisor import Service
 from agency.local.visitors import Visitors
 from agency.local.workers import StartedWith, in_flight_shares
-from agency.operations import launch, reach
+from agency.operations import reach
 from agency.settings import LOCAL, Settings
 
 
@@ -147,7 +147,9 @@ class Stack:
         given = self._given
         if not (given.database_url and given.broker_url) or self._local_model:
             return False
-        return launch.has_deployed_workers(given)
+        from agency.operations.deployment import has_deployed_workers  # Slow to import.
+
+        return has_deployed_workers(given)
 
     def _wanted(self, need: Need, keep: bool) -> list[Service]:
         home, given, works = self._home, self._given, need is Need.WORKERS

@@ -29,6 +29,8 @@ POLL_SECONDS = 0.02
 START_SECONDS = 180
 START_ATTEMPTS = 5
 LOG_TAIL_LINES = 15
+LAUNCH = "AGENCY_LAUNCH_COMMAND"
+"""A variable, because the configuration has no way to quote a " #" or " ;" in Python's path."""
 
 
 def python_module(module: str, *arguments: str) -> list[str]:
@@ -88,11 +90,12 @@ class Service:
         write_private(self.folder / "supervisord.conf", self._config(programs))
         log = self.logs / f"{self.name}-supervisor.log"
         log.touch(mode=0o600)
+        launch = shlex.join(python_module("agency.local.launch"))
         with log.open("ab") as output:
             subprocess.run(
                 python_module("agency.local.daemon", "supervisord.conf"),
                 cwd=self.folder,
-                env={**environment, "PYTHONUTF8": "1"},
+                env={**environment, "PYTHONUTF8": "1", LAUNCH: launch},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -172,9 +175,8 @@ class Service:
         # One group, so that all are told to stop at once.
         config[f"group:{self.name}"] = {"programs": ",".join(each.name for each in programs)}
         for program in programs:
-            launch = shlex.join(python_module("agency.local.launch", program.name))
             config[f"program:{program.name}"] = {
-                "command": launch.replace("%", "%%"),
+                "command": f"%(ENV_{LAUNCH})s {program.name}",
                 "autorestart": "true",
                 "startsecs": "0",  # No exit counts as a failed start, so it never gives up.
                 "startretries": "1000000",

@@ -3,28 +3,21 @@
 `celery -A` looks in the working folder first, where a user may have a tasks.py of their own.
 """
 
-import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from socket import gethostname
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from typing import NoReturn
 
 from agency.errors import AgencyError
 from agency.operations.startup import spare_the_collector
 from agency.settings import Settings
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-T = TypeVar("T")
-
 WORKER_OPTIONS = ("-P", "threads", "-E", "--without-gossip", "--without-mingle")
 BAD_SETTINGS = 2
-
-log = logging.getLogger(__name__)
 
 
 def become(app: str, *arguments: str) -> NoReturn:
@@ -48,40 +41,23 @@ def or_exit() -> Iterator[None]:
 
 
 def wait_for_schema(settings: Settings) -> None:
-    """Raises if it is not this code's. A database that is restarting is waited for."""
-    from agency.store.migrate import require_current
-
-    _once(settings, require_current)
+    import_module("agency.operations.deployment").wait_for_schema(settings)
 
 
 def has_worker_here(settings: Settings) -> bool:
-    from agency.store.workers import live
-
-    return any(name.rpartition("-")[0] == gethostname() for name in _once(settings, live))
+    return bool(import_module("agency.operations.deployment").has_worker_here(settings))
 
 
-def has_deployed_workers(settings: Settings) -> bool:
-    from agency.store.migrate import create_if_empty
-    from agency.store.workers import any_deployed
+class _BesideAgency:
+    """Finds our top-level modules, whatever else of those names is on PYTHONPATH."""
 
-    create_if_empty(settings.services()[0])
-    return _once(settings, any_deployed)
-
-
-def _once(settings: Settings, work: "Callable[[Connection], T]") -> T:
-    from agency.jobs.system import System
-
-    def warn(tries: int) -> None:
-        if tries == 1:
-            log.warning("Postgres is not answering. Waiting for it; `agency health` says why.")
-
-    system = System(settings, warn)
-    try:
-        return system.do(work)
-    finally:
-        system.database.dispose()
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name not in ("tasks", "beat", "celeryconfig"):
+            return None
+        return PathFinder.find_spec(name, [str(Path(__file__).parents[2])])
 
 
 if __name__ == "__main__":
     spare_the_collector()
+    sys.meta_path.insert(0, _BesideAgency())
     sys.exit(import_module(sys.argv[1]).app.start(["--quiet", *sys.argv[2:]]))

@@ -14,12 +14,12 @@ from redis import Redis, RedisError
 from agency.engine.broker import celery_app
 from agency.local.home import free_port
 from agency.store.migrate import REVISIONS
+from tests.support import shadows
 from tests.support.machines import COMPOSE, ROOT, Machines, fetch, tls_servers
 from tests.support.model import Gate
 from tests.support.receiver import Receiver
 from tests.support.user import User, eventually
 
-SHADOWS = dict.fromkeys(("tasks.py", "celeryconfig.py", "beat.py"), "raise SystemExit('shadowed')")
 PLAIN_WORKER = "celery -A tasks worker"
 
 
@@ -57,12 +57,14 @@ def test_a_job_on_many_machines_outlives_a_flush_a_drain_and_a_restore(deploy, s
     machines, user = deploy("live")
     assert user.agency(*COMPOSE["migrate"]["command"][1:]).status == 0
     worker = COMPOSE["worker"]["command"]
-    small = machines.start([*worker, "--roles", "planner,worker"], in_flight=1, files=SHADOWS)
+    small = machines.start([*worker, "--roles", "planner,worker"], in_flight=1, files=shadows.EVERY)
     flower_command, flower = on_loopback("flower")
     web_command, web = on_loopback("web")
     others = [
-        machines.start(flower_command, flower_password="flower, secret"),
-        machines.start(web_command, web_password="a long password", metrics_token="scrape"),
+        machines.start(flower_command, files=shadows.EVERY, flower_password="flower, secret"),
+        machines.start(
+            web_command, files=shadows.EVERY, web_password="a long password", metrics_token="scrape"
+        ),
     ]
     eventually(lambda: user.sql("SELECT 1 FROM workers"), 150)
     assert user.agency(*COMPOSE["worker"]["healthcheck"]["test"][2:]).status == 0
@@ -114,7 +116,7 @@ def test_a_job_on_many_machines_outlives_a_flush_a_drain_and_a_restore(deploy, s
 
     receiver = Receiver()
     hurried = {"webhook_url": receiver.url, "lease_seconds": 0.01}
-    beat = machines.start(COMPOSE["beat"]["command"], files=SHADOWS, **hurried)
+    beat = machines.start(COMPOSE["beat"]["command"], files=shadows.EVERY, **hurried)
     status, said = machines.run([COMPOSE["backup"]["command"][0], user.folder / "backups"])
     assert status == 0, said
     restore = ["/opt/agency/deploy/restore.sh", Path(said.strip())]
