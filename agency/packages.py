@@ -15,6 +15,10 @@ from agency.errors import AgencyError
 from agency.private_files import locked, say
 from agency.settings import cache_folder
 
+NAME_A_MODEL = "name a model with AGENCY_MODEL, AGENCY_MODEL_URL and AGENCY_API_KEY"
+CHANNEL = "conda-forge"
+ANSWER_SECONDS = 20
+"""After which a network that drops every packet is taken for none."""
 LONGEST_PREFIX = 255
 """The room that conda leaves in a binary for the path of its folder."""
 
@@ -25,6 +29,8 @@ class Package:
     """Its folder in the cache. Change it with the spec, so that old installs are not reused."""
     spec: str
     """Several stand on a line each."""
+    instead: str = "copy its folder, to the same path, from a machine that has it"
+    """What a user with no network can do."""
 
     @classmethod
     def environment(cls, specs: Sequence[str]) -> Self:
@@ -71,7 +77,7 @@ class Package:
             raise AgencyError(
                 f"Could not install {self.name} from conda-forge: {error}\n"
                 "Its first use needs the network: check the connection or HTTPS_PROXY, and the "
-                "free disk space, then try again."
+                f"free disk space, then try again. Or {self.instead}."
             ) from None
 
     def _compile(self) -> None:
@@ -83,10 +89,16 @@ class Package:
     async def _solve_and_link(self, scratch: Path) -> None:
         import rattler
 
+        gateway = rattler.Gateway(cache_dir=scratch / "index")
+        try:
+            # A small request first, as a download may rightly be slow and so has no deadline.
+            await asyncio.wait_for(gateway.channel_notices([CHANNEL]), ANSWER_SECONDS)
+        except TimeoutError:
+            raise TimeoutError(f"no answer within {ANSWER_SECONDS} s") from None
         records = await rattler.solve(
-            ["conda-forge"],
+            [CHANNEL],
             self.spec.splitlines(),
-            gateway=rattler.Gateway(cache_dir=scratch / "index"),
+            gateway=gateway,
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(
@@ -98,8 +110,8 @@ class Package:
 
 
 # The major version is pinned because a cluster's files belong to it.
-POSTGRES = Package("postgres-17", "postgresql 17.*")
-REDIS = Package("redis-8", "redis-server 8.*")
-OLLAMA = Package("ollama-0.24", "ollama 0.24.* cpu*")
+POSTGRES = Package("postgres-17", "postgresql 17.*", "give your own in AGENCY_DATABASE_URL")
+REDIS = Package("redis-8", "redis-server 8.*", "give your own in AGENCY_BROKER_URL")
+OLLAMA = Package("ollama-0.24", "ollama 0.24.* cpu*", NAME_A_MODEL)
 TESSERACT = Package("tesseract-5.5", "tesseract 5.5.*")
 BUBBLEWRAP = Package("bubblewrap-0.11", "bubblewrap 0.11.*")

@@ -12,11 +12,11 @@ import psutil
 
 from agency.local import model
 from agency.local.home import Home
-from agency.local.model import GB, NAME_A_MODEL
+from agency.local.model import GB
 from agency.local.stack import uses_local_model
 from agency.local.starting import NO_SETPRIV, lacks_setpriv
 from agency.operations import reach
-from agency.packages import BUBBLEWRAP, POSTGRES, REDIS, TESSERACT
+from agency.packages import BUBBLEWRAP, NAME_A_MODEL, POSTGRES, REDIS, TESSERACT
 from agency.settings import Endpoint, Settings, cache_folder
 
 STACK_DISK = 1 * GB

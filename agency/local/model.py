@@ -10,7 +10,7 @@ from agency.errors import AgencyError
 from agency.local import gate, ollama
 from agency.local.home import HOST, Address, Home, free_port
 from agency.local.supervisor import Program, python_module
-from agency.packages import OLLAMA
+from agency.packages import ANSWER_SECONDS, NAME_A_MODEL, OLLAMA
 from agency.private_files import locked, say
 from agency.settings import Endpoint, cache_folder
 
@@ -49,7 +49,6 @@ CHOSEN = LocalModel(
     memory_bytes=4 * GB,
 )
 
-NAME_A_MODEL = "name a model with AGENCY_MODEL, AGENCY_MODEL_URL and AGENCY_API_KEY"
 NOTICE = (
     f"{CHOSEN.name} is a small model, only for trying Agency out. For real work, {NAME_A_MODEL}."
 )
@@ -96,7 +95,7 @@ def server(home: Home) -> Program:
 
 
 def _fetch(weights: Path) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
 
     fetched = sum(file.stat().st_size for file in weights.glob("*.safetensors"))
     if shutil.disk_usage(weights.parent).free + fetched < CHOSEN.conversion_bytes:
@@ -109,6 +108,9 @@ def _fetch(weights: Path) -> None:
         f"is being downloaded into {weights.parent}, once."
     )
     try:
+        # The download itself has no deadline, and with no network passes off a partial folder.
+        small_file = hf_hub_url(CHOSEN.repository, "config.json", revision=CHOSEN.revision)
+        get_hf_file_metadata(small_file, timeout=ANSWER_SECONDS)
         snapshot_download(
             CHOSEN.repository,
             revision=CHOSEN.revision,
@@ -118,5 +120,5 @@ def _fetch(weights: Path) -> None:
     except Exception as error:  # The hub's errors and its HTTP client's share no base class.
         raise AgencyError(
             f"Could not download {CHOSEN.repository}: {error}\n"
-            f"Check the connection and try again, or {NAME_A_MODEL}."
+            f"Check the connection or HTTPS_PROXY and try again, or {NAME_A_MODEL}."
         ) from None
