@@ -1,7 +1,9 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t agency .
 FROM python:3.11-trixie AS build
 COPY . /source
-RUN python -m venv /opt/agency && /opt/agency/bin/pip install --no-cache-dir "/source[tracing]"
+RUN python -m venv /opt/agency \
+    && /opt/agency/bin/pip install --no-cache-dir --requirement /source/requirements.lock \
+    && /opt/agency/bin/pip install --no-cache-dir /source
 
 FROM python:3.11-slim-trixie
 # Debian 13's client is version 17, which backup.sh needs for Postgres 17.
