@@ -10,21 +10,20 @@ import aiohttp
 import orjson
 from yarl import URL
 
-from agency.models import anthropic_wire, openai_wire
+from agency.errors import AgencyError
 from agency.models.failures import classify, quote
 from agency.models.model import Model
 from agency.models.network import host_of, proxy_for
 from agency.models.request import CallFailed, Failure, Reply, Request
 from agency.models.truncation import check_prompt_was_read
-from agency.models.wire import WRONG_SHAPE, Wire
+from agency.models.wire import WRONG_SHAPE, Provider
 from agency.settings import LOCAL, Endpoint
+from agency.teams import plugins
 
 MAX_REPLY_BYTES = 4 * 2**20
 CONNECT_SECONDS = 30
 KEEP_ALIVE_SECONDS = 4
 """Less than the five after which many servers close an idle connection under a new request."""
-
-WIRES: dict[str, Wire] = {"openai": openai_wire, "anthropic": anthropic_wire}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,15 +48,15 @@ class Client:
 
     async def complete(self, model: Model, key: str | None, request: Request) -> Reply:
         """Raises only CallFailed."""
-        wire, payload = WIRES[model.quirks.protocol], encode(model, request)
+        provider, payload = provider_of(model), encode(model, request)
         try:
-            route = self._route(wire.address(model.url), model.timeout)
+            route = self._route(provider.address(model.url, model.name), model.timeout)
             async with (
                 asyncio.timeout(model.timeout),
                 self._session.post(
                     route.url,
                     data=payload,
-                    headers=wire.headers(key),
+                    headers=provider.headers(key),
                     proxy=route.proxy,
                     timeout=route.timeout,
                     allow_redirects=False,
@@ -70,7 +69,7 @@ class Client:
         if response.status != 200 or (isinstance(body, dict) and body.get("error")):
             raise classify(model, key, response.status, response.headers, body)
         try:
-            reply = wire.decode(body, request)
+            reply = provider.decode(body, request)
         except WRONG_SHAPE:
             sent = quote(data.decode(errors="replace"), key)
             message = f"{host_of(model.url)} sent something other than a model's reply: {sent}"
@@ -89,9 +88,17 @@ class Client:
         return route
 
 
+def provider_of(model: Model) -> Provider:
+    try:
+        provider: Provider = plugins.plugin(plugins.PROVIDERS, model.quirks.provider)
+    except AgencyError as error:  # The machine that submitted the job had it.
+        raise CallFailed(Failure.ACCOUNT, str(error)) from None
+    return provider
+
+
 def encode(model: Model, request: Request) -> bytes:
     try:
-        return WIRES[model.quirks.protocol].encode(model, request)
+        return provider_of(model).encode(model, request)
     except orjson.JSONEncodeError:
         raise CallFailed(Failure.REJECTED, "The prompt is not valid Unicode.") from None
 

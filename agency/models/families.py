@@ -20,7 +20,8 @@ class Output(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    protocol: str = "openai"
+    provider: str = "openai"
+    """The plug-in that speaks its protocol."""
     output: Output = Output.SCHEMA
     max_tokens_field: str = "max_tokens"
     hosts: str | None = None
@@ -46,7 +47,7 @@ FAMILIES = {
         default_context=128_000,
     ),
     "anthropic": Family(
-        protocol="anthropic",
+        provider="anthropic",
         output=Output.ANTHROPIC_STRICT,
         hosts=r"^api\.anthropic\.com:",
         default_context=200_000,
@@ -82,6 +83,12 @@ _BILLS_CACHE_WRITES = re.compile(r"gpt-(5\.([6-9]|\d\d)|[6-9])")
 _HOSTED_ONLY = re.compile(
     rf"{FAMILIES['openai'].names}|{FAMILIES['deepseek'].names}|claude-|gemini-"
 )
+
+
+@cache
+def quirks_of(family: str) -> Family:
+    """A provider with no entry above is a family of its own."""
+    return FAMILIES.get(family) or Family(provider=family)
 
 
 def guess_family(url: str, name: str) -> str:

@@ -8,12 +8,15 @@ from agency.models.families import (
     OLLAMA,
     bills_cache_writes,
     guess_family,
+    quirks_of,
     reasons,
 )
 from agency.models.model import Model, Tier
 from agency.models.network import is_private
 from agency.models.probe import Findings, probe
+from agency.models.wire import Provider
 from agency.settings import LOCAL, Endpoint, Price
+from agency.teams import plugins
 
 TIMEOUT = 90
 SLOW_TIMEOUT = 900
@@ -23,11 +26,7 @@ FREE = Price(input=0, output=0)
 
 
 def describe(alias: str, endpoint: Endpoint) -> Model:
-    family = endpoint.family or guess_family(endpoint.url, endpoint.name)
-    if family not in FAMILIES:
-        raise AgencyError(
-            f"The model {alias!r} has the family {family!r}: use one of {', '.join(FAMILIES)}."
-        )
+    family = _family(alias, endpoint)
     found = _ask_server(endpoint, family)
     family = endpoint.family or found.family or family
 
@@ -44,7 +43,7 @@ def describe(alias: str, endpoint: Endpoint) -> Model:
         name=endpoint.name,
         url=endpoint.url,
         family=family,
-        context_tokens=context or FAMILIES[family].default_context,
+        context_tokens=context or quirks_of(family).default_context,
         context_guessed=not context,
         timeout=endpoint.timeout or (SLOW_TIMEOUT if slow else TIMEOUT),
         price=price,
@@ -52,6 +51,22 @@ def describe(alias: str, endpoint: Endpoint) -> Model:
         tpm=endpoint.tpm,
         fallback=endpoint.fallback,
     )
+
+
+def provider_for(alias: str, endpoint: Endpoint) -> Provider:
+    name = quirks_of(_family(alias, endpoint)).provider
+    provider: Provider = plugins.plugin(plugins.PROVIDERS, name)
+    return provider
+
+
+def _family(alias: str, endpoint: Endpoint) -> str:
+    family = endpoint.family or guess_family(endpoint.url, endpoint.name)
+    if family not in FAMILIES:
+        if family not in (added := plugins.installed(plugins.PROVIDERS)):
+            known = ", ".join(dict.fromkeys([*FAMILIES, *added]))
+            raise AgencyError(f"The model {alias!r} has the family {family!r}: use one of {known}.")
+        plugins.plugin(plugins.PROVIDERS, family)  # A fault in it shows now, and not in a worker.
+    return family
 
 
 def _ask_server(endpoint: Endpoint, family: str) -> Findings:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from agency.models.families import FAMILIES, Family, reasons
+from agency.models.families import Family, quirks_of, reasons
 
 MILLION = 1_000_000
 REASONING_TOKENS = 8192
@@ -78,7 +78,7 @@ class Model(BaseModel):
 
     @property
     def quirks(self) -> Family:
-        return FAMILIES[self.family]
+        return quirks_of(self.family)
 
     def cost(self, usage: Usage) -> float | None:
         """US dollars, or None when the price is unknown."""

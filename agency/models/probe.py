@@ -9,9 +9,9 @@ from urllib import request
 
 import orjson
 
-from agency.models import openai_wire
 from agency.models.families import FAMILIES, OLLAMA
 from agency.models.network import proxy_for
+from agency.models.plugins import openai
 from agency.models.wire import count
 
 PROBE_SECONDS = 2
@@ -45,7 +45,7 @@ class _Session:
     """On urllib, because importing aiohttp would hold up every command that starts a job."""
 
     def __init__(self, url: str, key: str | None) -> None:
-        self._headers = openai_wire.headers(key) | {
+        self._headers = openai.headers(key) | {
             "Content-Type": "application/json",
             "User-Agent": "agency",
         }
@@ -70,7 +70,7 @@ class _Session:
 
 def _ask(session: _Session, url: str, name: str, family: str, findings: Findings) -> None:
     root = url.removesuffix("/v1")
-    listed = _entries(session.fetch(f"{url}/models"), "data")
+    listed = _entries(session.fetch(openai.models_address(url)), "data")
     owners = [entry.get("owned_by") for entry in listed]
     if family == OLLAMA or "library" in owners:
         findings.family = OLLAMA

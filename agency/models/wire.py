@@ -1,28 +1,31 @@
-"""What the wire protocols have in common."""
+"""What a provider is, and what the providers' protocols have in common."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any
 
 from agency.models.model import Model
 from agency.models.request import Reply, Request
 from agency.models.tokens import estimate_tokens
 
-
-class Wire(Protocol):
-    """A module that speaks one protocol."""
-
-    def address(self, base_url: str) -> str: ...
-
-    def headers(self, key: str | None) -> dict[str, str]: ...
-
-    def encode(self, model: Model, request: Request) -> bytes: ...
-
-    def decode(self, body: Any, request: Request) -> Reply:
-        """Raises one of WRONG_SHAPE for a body that is not the protocol's."""
-
-
 WRONG_SHAPE = (LookupError, TypeError, AttributeError)
 Content = str | list[dict[str, Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    """One protocol, in which a call is a POST of JSON."""
+
+    address: Callable[[str, str], str]
+    """Of a call, from the base URL and the model's name."""
+    headers: Callable[[str | None], dict[str, str]]
+    """From the key."""
+    encode: Callable[[Model, Request], bytes]
+    decode: Callable[[Any, Request], Reply]
+    """Raises one of WRONG_SHAPE for a body that is not the protocol's."""
+    models_address: Callable[[str], str] | None = None
+    """Of the server's list of models, from the base URL. `agency doctor` tries the key there."""
 
 
 def marked(request: Request, system: str, marker: dict[str, Any]) -> tuple[Content, Content]:

@@ -1,6 +1,6 @@
 """All that a role may see in its turn, and the call that it asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from agency.models.families import OLLAMA
 from agency.roles.cast import Cast
 from agency.roles.forms import Form
 from agency.roles.source import Prompt, Source
+from agency.teams import plugins
 from agency.teams.parts import Kind, Role
 from agency.teams.team import Team
 from agency.workspace.repository import Repository
@@ -52,7 +53,7 @@ class Ask:
 
 @dataclass(frozen=True)
 class RoleKind:
-    """What an `agency.kinds` entry point names."""
+    """What a kind of role does. A plug-in adds one."""
 
     queue: Kind
     reply_form: Callable[[Team, str], Form | None]
@@ -127,6 +128,11 @@ class Brief:
             for entry in self.entries
             if not self.role.forbidden.bars_entry(f"notes.{entry.author}")
         ]
+
+    def added_faults(self, text: str, quotes: list[str]) -> Iterator[str]:
+        """What the role's own `checks` find wrong with an item."""
+        for name in self.role.checks:
+            yield from plugins.plugin(plugins.CHECKS, name)(text, quotes)
 
     def correction(self) -> str:
         card = self.card

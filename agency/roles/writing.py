@@ -9,7 +9,6 @@ from agency.flow.notes import Cite, Comment, Point
 from agency.roles import edits, overview, sections
 from agency.roles.anchoring import Lines
 from agency.roles.brief import Brief, one_line
-from agency.teams import plugins
 from agency.teams.parts import CODE
 
 _MARKS = re.compile(r"^\[\d+\] ?| \[\d+(, ?\d+)*\](?=[.。]?$)")
@@ -84,5 +83,4 @@ def _faults_of(
         yield from edits.faults(brief, point, earlier)
     elif section.located and not point.own_spans:
         yield "It must also cite the line of the text that it is about."
-    for name in brief.role.checks:
-        yield from plugins.plugin(plugins.CHECKS, name)(point.text, quotes)
+    yield from brief.added_faults(point.text, quotes)

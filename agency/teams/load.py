@@ -94,6 +94,8 @@ def _missing(team: Team, folder: Path | None) -> Iterator[Mistake]:
         for check in role.checks:
             if check not in (added := plugins.installed(plugins.CHECKS)):
                 yield Mistake(("roles", name, "checks"), unknown("installed check", check, added))
+            else:
+                plugins.plugin(plugins.CHECKS, check)  # A fault in it shows before any call.
 
 
 def _read_in(team: Team, folder: Path, template: Path | None, schema: Schema | None) -> Team:

@@ -1,23 +1,14 @@
 """Which tools there are."""
 
 from collections.abc import Collection
-from importlib.metadata import EntryPoint, entry_points
 
 from agency.errors import AgencyError
 from agency.flow.tools import ToolSpec
 from agency.settings import Settings
 from agency.settings.tools import McpServer
+from agency.teams import plugins
 from agency.tools.masking import Mask
 from agency.tools.tool import Tool, configured
-
-GROUP = "agency.tools"
-_BUILT_IN = {
-    "search": "agency.tools.search:Search",
-    "read": "agency.tools.read:Read",
-    "sql": "agency.tools.sql:Sql",
-    "fetch": "agency.tools.fetch:Fetch",
-    "web_search": "agency.tools.web_search:WebSearch",
-}
 
 
 def describe(names: Collection[str], settings: Settings) -> dict[str, ToolSpec]:
@@ -41,16 +32,12 @@ def describe(names: Collection[str], settings: Settings) -> dict[str, ToolSpec]:
 
 
 def make(name: str, settings: Settings) -> Tool:
-    known = {point.name: point.value for point in entry_points(group=GROUP)} | _BUILT_IN
-    if name not in known:
+    if name not in (known := plugins.installed(plugins.TOOLS)):
         raise AgencyError(
-            f"There is no tool {name}. Use {', '.join(sorted(known))}, "
+            f"There is no tool {name}. Use {', '.join(known)}, "
             "or SERVER.TOOL for a tool of an MCP server."
         )
-    try:
-        kind: type[Tool] = EntryPoint(name, known[name], GROUP).load()
-    except (ImportError, AttributeError) as error:
-        raise AgencyError(f"The tool {name} cannot be loaded: {error}. Install it again.") from None
+    kind: type[Tool] = plugins.plugin(plugins.TOOLS, name)
     return kind(settings)
 
 

@@ -51,7 +51,7 @@ class AnthropicBatches(BatchApi):
 
     @property
     def _url(self) -> str:
-        return f"{self._wire.address(self._model.url)}/batches"
+        return f"{self._provider.address(self._model.url, self._model.name)}/batches"
 
     def _described(self, batch: Any) -> Remote:
         remote_id, counts = quote(batch["id"], safe=""), batch["request_counts"]

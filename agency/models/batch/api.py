@@ -8,7 +8,7 @@ from typing import IO, Any, ClassVar, Self
 
 import aiohttp
 
-from agency.models.client import CONNECT_SECONDS, WIRES, json_or_text, transport_failure
+from agency.models.client import CONNECT_SECONDS, json_or_text, provider_of, transport_failure
 from agency.models.failures import classify
 from agency.models.model import Model
 from agency.models.network import host_of, proxy_for
@@ -61,11 +61,11 @@ class BatchApi(ABC):
 
     def __init__(self, model: Model, key: str | None) -> None:
         self._model, self._key = model, key
-        self._wire = WIRES[model.quirks.protocol]
+        self._provider = provider_of(model)
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
-            headers=self._wire.headers(self._key),
+            headers=self._provider.headers(self._key),
             proxy=proxy_for(self._model.url),
             cookie_jar=aiohttp.DummyCookieJar(),
             connector=aiohttp.TCPConnector(force_close=True),
@@ -145,7 +145,7 @@ class BatchApi(ABC):
         if not body.get("usage"):  # The request is not at hand to guess from.
             message = f"{host_of(self._model.url)} sent a result without its usage."
             return CallFailed(Failure.TRANSIENT, message, maybe_billed=True)
-        return self._wire.decode(body, _UNKNOWN_REQUEST)
+        return self._provider.decode(body, _UNKNOWN_REQUEST)
 
     def _failure(self, status: int, body: Any) -> CallFailed:
         return classify(self._model, self._key, status, {}, body)

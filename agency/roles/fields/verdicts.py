@@ -8,7 +8,6 @@ from agency.flow.outcomes import Forwarded, Wrote
 from agency.roles.brief import Brief
 from agency.roles.fields import record
 from agency.roles.fields.record import Status, Tree, flagged, value_of
-from agency.teams import plugins
 from agency.teams.field_schema import Schema
 from agency.teams.field_tree import Field, Sort, field_tree, inside
 from agency.teams.parts import CODE
@@ -93,11 +92,11 @@ def outcome(brief: Brief, written: Note) -> Wrote | Forwarded:
 
 
 def _with_added_checks(brief: Brief, written: Note) -> Note:
-    checks = [plugins.plugin(plugins.CHECKS, name) for name in brief.role.checks]
+    if not brief.role.checks:
+        return written
     points, objections = list(written.points), list(written.objections)
     for index, point in written.confirmed():
-        quotes = brief.source.quotes(point.spans)
-        faults = (fault for check in checks for fault in check(point.text, quotes))
+        faults = brief.added_faults(point.text, brief.source.quotes(point.spans))
         if not record.is_carried(point) and (doubt := " ".join(faults)):
             points[index] = flagged(point, Status.UNCONFIRMED, doubt)
             objections.append(objection(points[index]))

@@ -281,3 +281,10 @@ def test_a_silent_cut_is_too_long_and_billed(server, make_model):
     failed = failure_of(make_model(server.url), request=request)
     assert (failed.failure, failed.context_tokens) == (Failure.TOO_LONG, 4096)
     assert failed.usage == Usage(4096, 7)
+
+
+def test_a_worker_that_lacks_a_provider_stops_the_job_and_names_it(make_model):
+    failed = failure_of(make_model(family="elsewhere"))
+
+    assert failed.failure is Failure.ACCOUNT
+    assert "'elsewhere'" in failed.message and "Install its package" in failed.message

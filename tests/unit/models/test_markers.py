@@ -3,8 +3,8 @@ from dataclasses import replace
 import orjson
 import pytest
 
-from agency.models import anthropic_wire, openai_wire
 from agency.models.model import Tier, Usage
+from agency.models.plugins import anthropic, openai
 from agency.models.replies import ReplySchema
 from agency.models.request import Request
 
@@ -14,7 +14,7 @@ OPENAI = "https://api.openai.com/v1"
 
 
 def test_a_model_that_bills_cache_writes_is_told_what_to_write(make_model):
-    body = orjson.loads(openai_wire.encode(make_model(OPENAI, name="gpt-5.6-terra"), REQUEST))
+    body = orjson.loads(openai.encode(make_model(OPENAI, name="gpt-5.6-terra"), REQUEST))
 
     blocks = [block for message in body["messages"] for block in message["content"]]
     assert body["prompt_cache_options"] == {"mode": "explicit"}
@@ -27,11 +27,11 @@ def test_a_model_that_bills_cache_writes_is_told_what_to_write(make_model):
     ("url", "name"), [(OPENAI, "gpt-5.5"), (OPENAI, "gpt-4.1"), ("http://a.invalid", "gpt-5.6")]
 )
 def test_other_models_and_gateways_get_no_breakpoints(make_model, url, name):
-    assert b"prompt_cache" not in openai_wire.encode(make_model(url, name=name), REQUEST)
+    assert b"prompt_cache" not in openai.encode(make_model(url, name=name), REQUEST)
 
 
 def test_a_call_that_nothing_will_repeat_has_no_marker(make_model):
-    sent = anthropic_wire.encode(make_model(family="anthropic"), replace(REQUEST, lasting=None))
+    sent = anthropic.encode(make_model(family="anthropic"), replace(REQUEST, lasting=None))
 
     assert b"cache_control" not in sent
 

@@ -5,8 +5,8 @@ import threading
 import pytest
 from yarl import URL
 
-from agency.tools.fetch import is_listed
-from agency.tools.web_search import read_hits
+from agency.tools.plugins.fetch import is_listed
+from agency.tools.plugins.web_search import read_hits
 from tests.support.tools import Site, ask, ask_all, texts
 
 

@@ -46,3 +46,6 @@ def search(db: Connection, job_id: str, query: str) -> Found:
     if len(query) > _QUERY_CHARACTERS:
         result = result.remarking(f"Only the first {_QUERY_CHARACTERS} characters were looked for.")
     return result.remarking(f"{unsent} file(s) cannot be searched yet." if unsent else "")
+
+
+PLUGIN = Search

@@ -10,10 +10,10 @@ from agency.errors import AgencyError
 from agency.flow.tools import ToolSpec
 from agency.settings import Settings
 from agency.tools.found import Found, fitting
-from agency.tools.sql import echoes
-from agency.tools.sql.postgres import Postgres
-from agency.tools.sql.rows import CELL_CHARACTERS, Database, Row
-from agency.tools.sql.sqlite import Sqlite
+from agency.tools.plugins.sql import echoes
+from agency.tools.plugins.sql.postgres import Postgres
+from agency.tools.plugins.sql.rows import CELL_CHARACTERS, Database, Row
+from agency.tools.plugins.sql.sqlite import Sqlite
 from agency.tools.tool import TEXT, Call, Tool, ToolError, arguments, configured
 
 _LISTING_CHARACTERS = 1500
@@ -101,3 +101,6 @@ def _cell(value: str | None) -> str:
     if value is None:
         return "NULL"
     return value if len(value) <= CELL_CHARACTERS else f"{value[:CELL_CHARACTERS]} [cut short]"
+
+
+PLUGIN = Sql

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
-from agency.tools.sql.rows import CELL_CHARACTERS, ONE_SELECT, Row
+from agency.tools.plugins.sql.rows import CELL_CHARACTERS, ONE_SELECT, Row
 from agency.tools.tool import ToolError
 
 _VALUE_BYTES = 16 * 2**20

@@ -36,3 +36,6 @@ def _read(db: Connection, call: Call) -> Found:
         call.arguments.get("start", 0), passages, len(document.text), call.most_tokens
     )
     return found.remarking(f"Part of the file is unread: {entry.problem}" if entry.problem else "")
+
+
+PLUGIN = Read

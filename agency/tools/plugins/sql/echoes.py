@@ -6,8 +6,8 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from itertools import zip_longest
 
-from agency.tools.sql.literals import Literal, changed, literals
-from agency.tools.sql.rows import Row
+from agency.tools.plugins.sql.literals import Literal, changed, literals
+from agency.tools.plugins.sql.rows import Row
 from agency.tools.tool import ToolError
 
 WITHHELD = "(written by the query)"

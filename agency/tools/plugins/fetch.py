@@ -89,3 +89,6 @@ def is_listed(url: URL, hosts: list[str]) -> bool:
         if url.port == listed.port and (below or url.raw_host == listed.raw_host):
             return True
     return False
+
+
+PLUGIN = Fetch

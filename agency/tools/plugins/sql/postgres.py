@@ -11,7 +11,7 @@ from typing import Any
 
 import psycopg
 
-from agency.tools.sql.rows import CELL_CHARACTERS, ONE_SELECT, Row
+from agency.tools.plugins.sql.rows import CELL_CHARACTERS, ONE_SELECT, Row
 from agency.tools.tool import ToolError
 
 _IS_PRIVILEGED = """

@@ -85,3 +85,6 @@ def _record(hit: Any) -> str:
 
 def _words(markup: str) -> str:
     return " ".join(html.unescape(_HIGHLIGHT.sub("", markup)).split())
+
+
+PLUGIN = WebSearch
