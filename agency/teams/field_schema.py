@@ -25,6 +25,15 @@ _TYPES = {
 }
 _UNSUPPORTED = {"if", "not", "prefixItems", "patternProperties", "dependentSchemas", "$dynamicRef"}
 _DROPPED = {"$schema", "$id", "id", "$anchor", "$defs", "definitions", "$comment", "default"}
+_KEYWORDS = {
+    keyword.lower(): keyword
+    for keyword in (
+        *("type", "format", "title", "description", "properties", "items", "required", "nullable"),
+        *("enum", "const", "$ref", "allOf", "anyOf", "oneOf", "pattern", "multipleOf", SUMMARY),
+        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
+        *("minItems", "maxItems", "uniqueItems"),
+    )
+}
 
 
 def plain_schema(schema: Any) -> Schema:
@@ -92,7 +101,7 @@ class _Reader:
             _refuse((), f"has more than {MOST_STEPS:,} parts. Simplify it.")
         if given is not True and not isinstance(given, dict):
             _refuse(path, 'must be an object, such as {"type": "string"}.')
-        node = {} if given is True else dict(given)
+        node = {} if given is True else _respelled(given)
         if "const" in node:
             node["enum"] = [node.pop("const")]
         for key in ("allOf", "anyOf", "oneOf", "enum"):
@@ -122,6 +131,20 @@ class _Reader:
             except (LookupError, TypeError, ValueError):
                 _refuse(path, f'refers to "{reference}", which is not there. Define it.')
         return node
+
+
+def _respelled(given: Schema) -> Schema:
+    """JSON Schema ignores "Type" and the format "Date", which would silently make a field text."""
+    node = {_KEYWORDS.get(str(key).strip().lower(), key): each for key, each in given.items()}
+    for key in node.keys() & {"type", "format"}:
+        node[key] = _in_lower_case(node[key])
+    return node
+
+
+def _in_lower_case(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_in_lower_case(each) for each in value]
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _both(base: Schema, own: Schema) -> Schema:

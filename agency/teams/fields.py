@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from agency.errors import AgencyError
+from agency.settings.hand_written import read_text
 from agency.teams.field_schema import SUMMARY, Schema, plain_schema
+from agency.teams.loose_json import strict
 
 MOST_BYTES = 1_000_000
 
@@ -33,21 +35,19 @@ def load_schema(path: Path) -> Schema:
 
 def schema_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
+        size = path.stat().st_size
     except OSError as error:
         raise AgencyError(f"{path}: {error.strerror}. Name a JSON Schema file.") from None
-    if len(content) > MOST_BYTES:
+    if size > MOST_BYTES:
         raise AgencyError(f"{path}: it is over {MOST_BYTES:,} bytes. Keep only the fields needed.")
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeError:
-        raise AgencyError(f"{path}: its encoding is not UTF-8. Save it as UTF-8.") from None
+    return read_text(path)
 
 
 def parse_schema(text: str, origin: object) -> Schema:
+    if not text.strip():
+        raise AgencyError(f"{origin} is empty. Write a JSON Schema in it, or use --field.")
     try:
-        return plain_schema(json.loads(text, object_pairs_hook=_without_repeats))
+        return plain_schema(json.loads(strict(text), object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:
         raise AgencyError(
             f"{origin}, line {error.lineno}: this is not JSON ({error.msg}). "

@@ -11,6 +11,7 @@ from pathlib import Path
 from jinja2 import TemplateSyntaxError
 
 from agency.errors import AgencyError
+from agency.settings.hand_written import mend_toml, read_text
 from agency.teams.fields import schema_text
 from agency.teams.templates import FILLED_BY_CODE, Items, fill, placeholders
 
@@ -33,6 +34,8 @@ def find(name: str) -> Path:
     folder = Path(name).parent if Path(name).name == TEAM_FILE else Path(name)
     if (folder / TEAM_FILE).is_file():
         return folder
+    for misnamed in folder.glob("[Tt][Ee][Aa][Mm].[Tt][Oo][Mm][Ll]*"):  # Notepad adds ".txt".
+        raise AgencyError(f"{folder} has no {TEAM_FILE}. Rename {misnamed.name} to that.")
     raise AgencyError(
         f"There is no team {name!r}. Name a built-in team ({', '.join(built_in())}) "
         f"or a folder that holds a {TEAM_FILE}."
@@ -40,12 +43,13 @@ def find(name: str) -> Path:
 
 
 def read(folder: Path) -> Files:
-    found = {TEAM_FILE: text(folder / TEAM_FILE)}
+    found = {TEAM_FILE: mend_toml(text(folder / TEAM_FILE))}
     templates = (*folder.glob(TEMPLATE), *folder.glob("template.*.md"))
     found |= {path.name: text(path) for path in templates}
     for key, name in _named_in(found[TEAM_FILE]):
-        if (folder / name).is_file():
-            found[name] = (schema_text if key == "schema" else text)(folder / name)
+        with suppress(OSError):  # The name is too long for a file's.
+            if (folder / name).is_file():
+                found[name] = (schema_text if key == "schema" else text)(folder / name)
     return found
 
 
@@ -103,14 +107,6 @@ def _sections_of(template: Path, content: str) -> list[str]:
 
 
 def text(path: Path) -> str:
-    try:
-        content = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise AgencyError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        content = None
-    if (
-        content is None or "\0" in content
-    ):  # UTF-16 with no mark decodes, with a NUL in each letter.
-        raise AgencyError(f"{path} is not UTF-8. Save it again with that encoding.")
+    if "\0" in (content := read_text(path)):  # Postgres cannot store it.
+        raise AgencyError(f"{path} holds a NUL character. Save it as plain text, in UTF-8.")
     return content

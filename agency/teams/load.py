@@ -10,16 +10,16 @@ from pydantic import ValidationError
 
 from agency.errors import AgencyError
 from agency.teams import files, plugins, rules
+from agency.teams.field_schema import Schema
 from agency.teams.fields import parse_schema, schema_of_fields
 from agency.teams.files import Files
 from agency.teams.mistakes import Mistake, from_validation, refusal, unknown
 from agency.teams.parts import Kind, Role, Section
 from agency.teams.team import Team
+from agency.teams.templates import FILLED_BY_CODE
 
 GIVEN = "given"
 """As a role's schema: the one that the user gives with each job."""
-
-Schema = dict[str, Any]
 
 
 def load_team(
@@ -88,14 +88,20 @@ def _missing(team: Team, folder: Path | None) -> Iterator[Mistake]:
         named = [("prompt", role.prompt), ("template", role.template), ("schema", role.schema_file)]
         for key, path in named + [("other_prompts", each) for each in role.other_prompts]:
             if path is not None and path not in team.files and (key, path) != ("schema", GIVEN):
-                like = folder.glob(f"*/*{Path(path).suffix}") if folder else ()
-                there = sorted("/".join(each.parts[-2:]) for each in like)
-                yield Mistake(("roles", name, key), unknown("file", path, there))
+                yield Mistake(("roles", name, key), _no_such_file(path, folder))
         for check in role.checks:
             if check not in (added := plugins.installed(plugins.CHECKS)):
                 yield Mistake(("roles", name, "checks"), unknown("installed check", check, added))
             else:
                 plugins.plugin(plugins.CHECKS, check)  # A fault in it shows before any call.
+
+
+def _no_such_file(path: str, folder: Path | None) -> str:
+    suffix = Path(path).suffix.lower()
+    if len(path.split()) > 1 and not suffix[1:].isalpha():
+        return "put this text in a file, and give the file's path here"
+    like = [each for each in folder.glob("*/*") if each.suffix.lower() == suffix] if folder else []
+    return unknown("file", path, sorted("/".join(each.parts[-2:]) for each in like))
 
 
 def _read_in(team: Team, folder: Path, template: Path | None, schema: Schema | None) -> Team:
@@ -104,9 +110,9 @@ def _read_in(team: Team, folder: Path, template: Path | None, schema: Schema | N
     if not template and files.TEMPLATE in texts:
         paths[""] = folder / files.TEMPLATE
         translated = (name for name in texts if fnmatchcase(name, "template.*.md"))
-        paths |= {name.split(".")[1]: folder / name for name in translated}
+        paths |= {name.split(".")[1].lower(): folder / name for name in translated}
     contents = {path: files.text(path) if template else texts[path.name] for path in paths.values()}
-    delivered = files.sections_in(contents) if paths else []
+    delivered = _sections(team, contents) if paths else []
     if schema and not any(role.schema_file for role in team.roles.values()):
         raise AgencyError(f"No role of {team.name} takes a schema. Use the extract team.")
 
@@ -122,7 +128,7 @@ def _read_in(team: Team, folder: Path, template: Path | None, schema: Schema | N
                 texts[role.schema_file], folder / role.schema_file
             )
         elif role.template:
-            changes["sections"] = files.sections_in({folder / role.template: texts[role.template]})
+            changes["sections"] = _sections(team, {folder / role.template: texts[role.template]})
         elif role.kind in (Kind.WORKER, Kind.AGGREGATOR) and not role.sections:
             changes["sections"] = delivered
         return role.model_copy(update=changes)
@@ -136,3 +142,15 @@ def _read_in(team: Team, folder: Path, template: Path | None, schema: Schema | N
     }
     templates = {language: contents[path] for language, path in paths.items()}
     return team.revised(roles=roles, sections=sections, templates=templates)
+
+
+def _sections(team: Team, templates: dict[Path, str]) -> list[str]:
+    """A slip of letter case would make a new section, for the model to fill."""
+    names = files.sections_in(templates)
+    known = {name.casefold(): name for name in (*FILLED_BY_CODE, *team.sections)}
+    for name in names:
+        if name not in team.sections and (meant := known.get(name.casefold())):
+            raise AgencyError(
+                f"{next(iter(templates))}: letter case counts. Write {meant!r} for {name!r}."
+            )
+    return names

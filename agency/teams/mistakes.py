@@ -42,7 +42,7 @@ def from_validation(error: ValidationError) -> Iterator[Mistake]:
     for problem in error.errors():
         place = tuple(key for key in problem["loc"] if key != "[key]")
         if problem["type"] == "extra_forbidden":
-            yield Mistake(place, unknown("key", str(place[-1]), _keys_beside(place)))
+            yield Mistake(place, _unknown_key(place))
         else:
             message = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
             yield Mistake(place, _CAUSES.get(problem["type"], message))
@@ -57,6 +57,13 @@ def refusal(file: Path, text: str, mistakes: Sequence[Mistake]) -> AgencyError:
             for place, fix in mistakes[:MOST_TOLD]
         )
     )
+
+
+def _unknown_key(place: Place) -> str:
+    key = str(place[-1])
+    if key in _keys_beside((key,)):  # In TOML, a key belongs to the last table above it.
+        return f"there is no key {key!r} here; if it is the team's, move it above the first [table]"
+    return unknown("key", key, _keys_beside(place))
 
 
 def _keys_beside(place: Place) -> list[str]:

@@ -89,10 +89,15 @@ class Forbidden(Part):
     """Sentences for its prompt. Code cannot enforce these."""
 
     def bars_tool(self, name: str) -> bool:
-        return any(fnmatchcase(name, pattern) for pattern in self.tools)
+        return _is_among(name, self.tools)
 
     def bars_entry(self, key: str) -> bool:
-        return any(fnmatchcase(key.casefold(), each.casefold()) for each in self.blackboard)
+        return _is_among(key, self.blackboard)
+
+
+def _is_among(name: str, patterns: list[str]) -> bool:
+    """A slip of letter case, or a stray space, must not lift a ban."""
+    return any(fnmatchcase(name.casefold(), each.strip().casefold()) for each in patterns)
 
 
 class Role(Part):

@@ -77,6 +77,27 @@ def test_a_pydantic_schema_is_read_with_its_constraints(tmp_path, encoding):
     assert plain_schema(schema) == schema
 
 
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ('"date"}', '"date", }'),
+        ('"number"}', '"number"}, // With tax.\n'),
+        ('{"due"', '{ /* "a": 1, */ "due"'),
+        ('"type": "number"', "“type”：\u00a0“number”"),
+        ('"type": "number"', '"Type": "Number"'),
+        ('"format": "date"', '"format ": "Date"'),
+    ],
+)
+def test_a_schema_as_people_type_it_is_the_clean_one(tmp_path, clean, typed):
+    due = {"description": "See “http://a.example/*”, [1,]", "type": "string", "format": "date"}
+    schema = having(due=due, Type={"type": "number"})
+    text = json.dumps(schema, ensure_ascii=False)
+    assert clean in text
+    (path := tmp_path / "mine.json").write_text(text.replace(clean, typed), "utf-8")
+
+    assert load_schema(path) == schema
+
+
 def test_the_short_form():
     schema = schema_of_fields(
         [
@@ -118,7 +139,8 @@ def test_what_counts_as_a_summary(name, extra, sort):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"properties": {\n"a": {},\n}}', "line [23]"),
+        ('{"properties": { /* two\nlines */\n"a" {}}}', "line 3"),
+        ("", "is empty"),
         ('{"properties": {"a": {}, "a": {}}}', '"a" stands twice'),
         ("[" * 100_000, "too deep"),
         ({"total": "number"}, 'must be an object with "properties"'),
@@ -131,7 +153,7 @@ def test_what_counts_as_a_summary(name, extra, sort):
         (having(a={"pattern": "("}), '"a" is not valid JSON Schema'),
         (having(**{f"f{n}": {} for n in range(201)}), "more than 200 fields"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_refusal_names_the_file_and_the_place(tmp_path, content, message):
     path = tmp_path / "mine.json"

@@ -10,6 +10,7 @@ import pytest
 from agency.errors import AgencyError
 from agency.teams.files import BUILT_IN, built_in
 from agency.teams.load import load_team
+from agency.teams.parts import Forbidden
 from agency.teams.team import Team
 
 
@@ -18,14 +19,35 @@ def folder(tmp_path):
     return shutil.copytree(BUILT_IN / "digest", tmp_path / "mine")
 
 
-def test_a_copy_saved_on_windows_is_the_built_in_team_and_survives_being_stored(folder):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_copy_saved_on_windows_is_the_built_in_team_and_survives_being_stored(folder, encoding):
     for path in folder.rglob("*.*"):
-        path.write_text(path.read_text("utf-8"), "utf-8-sig", newline="\r\n")
+        path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
 
     team = load_team(str(folder))
 
     assert team.model_dump() == load_team("digest").model_dump() | {"name": "mine"}
     assert Team.model_validate_json(team.model_dump_json()).model_dump() == team.model_dump()
+
+
+def test_a_team_file_pasted_from_a_web_page_is_the_built_in_team(folder):
+    file = folder / "team.toml"
+    pasted = file.read_text().replace('kind = "worker"', "kind\u00a0= “worker”")
+    file.write_text(pasted, "utf-8")
+
+    assert load_team(str(folder)).files == load_team("digest").files
+
+
+@pytest.mark.parametrize("name", ["Team.toml", "team.toml.txt"])
+def test_a_misnamed_team_file_is_pointed_out(folder, name):
+    (folder / "team.toml").rename(folder / name)
+
+    with pytest.raises(AgencyError, match=f"Rename {name}"):
+        load_team(str(folder))
+
+
+def test_a_ban_holds_in_any_letter_case():
+    assert Forbidden(tools=["SQL "]).bars_tool("sql")
 
 
 def test_an_unknown_team_lists_the_built_in_ones():
@@ -43,6 +65,8 @@ MISTAKES = {
         ('kind = "worker"', 'kind = "wroker"', "write 'worker'"),
         ('[roles.worker]\nkind = "worker"', "[roles.worker]", "kind: this key is missing"),
         ("prompts/worker.md", "prompts/workr.md", "write 'prompts/worker.md'"),
+        ("prompts/worker.md", "Be **brief**. " * 30, "put this text in a file"),
+        ("rounds = 3", "steps = []", "move it above the first [table]"),
         ('to = "worker"', 'to = "nobody"', "use one of worker"),
         ('to = "author"', 'to = "worker"', "use one of planner, author"),
         ('from = "worker"', 'from = "workers"', "write 'worker'"),
@@ -111,8 +135,10 @@ def test_the_published_schema_takes_each_built_in_team_and_no_unknown_key(name):
         (b"{{ points | shout }}", "shout"),
         (b"{{ points }}{% include 'other.md' %}", "cannot be filled"),
         (b"{{ why }}", "reserved"),
-        ("{{ points }}".encode("utf-16"), "not UTF-8"),
-        ("{{ points }}".encode("utf-16-le"), "not UTF-8"),
+        (b"{{ Title }} {{ points }}", "Write 'title'"),
+        (b"{{ Points }}", "Write 'points'"),
+        ("Résumé: {{ points }}".encode("cp1252"), "not UTF-8"),
+        (b"Sum:\0 {{ points }}", "NUL"),
     ],
 )
 def test_a_mistake_in_a_template_shows_before_any_work(tmp_path, content, told):
