@@ -28,6 +28,7 @@ _OTHER_NAMES = (
 )
 _SAME = [group.split("/") for group in _OTHER_NAMES.split(", ")]  # as keys, so with no plural s
 _ROLES = word_set("ceo cfo cto president director chairman professor minister")
+_BEFORE_ANY_NAME = word_set("The In On At Mr Mrs Ms Dr")
 _US = lazily_compiled(r"\bU\.?S\b")
 _REACH = 3  # how many words apart two words of one name may stand
 
@@ -120,22 +121,9 @@ class _Runs:
                     frozenset((key, near)) for near in keys[place + 1 : place + 1 + _REACH]
                 )
             for one, other in pairwise(words):
-                if _is_distinctive(one):
+                if one.lower() not in _ROLES and one not in _BEFORE_ANY_NAME:
                     self.followed.add(_key(one))
                     self.preceded.add(_key(other))
-
-
-def _is_distinctive(word: str) -> bool:
-    return word.lower() not in _ROLES and word not in (
-        "The",
-        "In",
-        "On",
-        "At",
-        "Mr",
-        "Mrs",
-        "Ms",
-        "Dr",
-    )
 
 
 def _is_mixed_up(source: Text, first: str, second: str, is_german: bool) -> bool:

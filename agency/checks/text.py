@@ -127,12 +127,13 @@ def numbered(groups: str, first: int = 1) -> dict[str, int]:
 
 
 @cache
-def _converter() -> Callable[[str], str]:
+def simplifier() -> Callable[[str], str]:
+    """From traditional Chinese to simplified."""
     from opencc import OpenCC
 
     return cast(Callable[[str], str], OpenCC("t2s").convert)
 
 
 def _simplified(run: re.Match[str]) -> str:
-    simplified = _converter()(run[0])
+    simplified = simplifier()(run[0])
     return simplified if len(simplified) == len(run[0]) else run[0]

@@ -3,6 +3,9 @@
 import re
 from string import ascii_lowercase, ascii_uppercase, digits
 
+NUMBER_TOKENS = 4
+"""What the number before a line of a prompt takes."""
+
 _RUN = re.compile(r"(\D{1,2}?)\1{2,}+")
 
 

@@ -8,12 +8,12 @@ from agency.flow import plans
 from agency.flow.cards import Card, State
 from agency.flow.notes import Comment, Note, Point, in_order
 from agency.flow.outcomes import Failed, Forwarded, Outcome, Split, Wrote
-from agency.models.tokens import estimate_tokens
+from agency.models.tokens import NUMBER_TOKENS, estimate_tokens
 from agency.roles import by_code, overview, sections, writing
 from agency.roles.brief import Ask, Brief, RoleKind, one_line, why
 from agency.roles.forms import NUMBER, TEXT, Form, a_list, an_object, form
 from agency.roles.rework import Rework
-from agency.roles.source import NUMBER_TOKENS, numbered
+from agency.roles.source import numbered
 from agency.teams.parts import Kind
 from agency.teams.team import Team
 

@@ -8,9 +8,8 @@ from zlib import crc32
 from agency.documents import Document
 from agency.flow import cutting
 from agency.flow.notes import FROM_A_TOOL, Cite, Passage
-from agency.models.tokens import estimate_tokens
+from agency.models.tokens import NUMBER_TOKENS, estimate_tokens
 
-NUMBER_TOKENS = 4
 BETWEEN_PARTS = "\n\n"
 CUT_COST, CHANCE_COST = 400, 1000
 """A cut costs this much, and up to that much more by a hash of the words after it."""

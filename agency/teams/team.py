@@ -6,10 +6,10 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from agency.teams.limits import Limits
 from agency.teams.parts import (
     BUILDERS,
     Kind,
-    Limits,
     MessageType,
     Name,
     Part,
@@ -17,10 +17,10 @@ from agency.teams.parts import (
     Route,
     Section,
     Step,
-    Workspace,
 )
 from agency.teams.release import Release
 from agency.teams.watch import Watch
+from agency.teams.workspace import Workspace
 
 OPENER, JOIN, DRAFT = "opener", "join", "draft"
 CODE_ROLES = {

@@ -10,10 +10,9 @@ from agency.documents.decoding import clean
 from agency.documents.formats.sniffing import format_of
 from agency.documents.spans import cut
 from agency.flow.notes import Passage
-from agency.models.tokens import estimate_tokens
+from agency.models.tokens import NUMBER_TOKENS, estimate_tokens
 
 MOST_CHARACTERS = 1_000_000
-NUMBER_TOKENS = 4
 _BY_CHANCE = 20
 _WHOLE_RECORD = 1000
 """A record of up to this many characters is one passage."""

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 from operator import add
-from typing import Any
+
+from agency.checks.text import simplifier
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 """Thai, kana, Chinese and Korean, which are indexed by characters and pairs of them."""
@@ -33,7 +34,7 @@ def terms(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", bare).casefold()
     found = list(filter(None, map(_stem, _WORD.findall(text))))
     if runs := " ".join(_RUN.findall(text)):
-        for run in _simplifier().convert(runs).split():
+        for run in simplifier()(runs).split():
             found += [term for term in (*run, *map(add, run, run[1:])) if term not in _STOP_WORDS]
     return found
 
@@ -45,10 +46,3 @@ def _stem(word: str) -> str:
 
     # A stemmer may not be shared between threads, and is cheap to make.
     return "" if word in _STOP_WORDS else str(Stemmer("english", 0).stemWord(word[:_LONGEST]))
-
-
-@cache
-def _simplifier() -> Any:
-    from opencc import OpenCC
-
-    return OpenCC("t2s")

@@ -7,14 +7,14 @@ from agency.checks import best_support
 from agency.flow import plans
 from agency.flow.notes import Note, Point, in_order
 from agency.flow.outcomes import Failed, Forwarded, Malformed, Outcome, Split
-from agency.models.tokens import estimate_tokens
+from agency.models.tokens import NUMBER_TOKENS, estimate_tokens
 from agency.roles import by_code
 from agency.roles.brief import Ask, Brief, RoleKind, one_line, why
 from agency.roles.fields import filling, from_notes, joining, record, verdicts
 from agency.roles.fields.asking import fields_form
 from agency.roles.fields.reading import supported
 from agency.roles.fields.record import Status, identity, value_of
-from agency.roles.source import NUMBER_TOKENS, numbered
+from agency.roles.source import numbered
 from agency.teams.field_tree import Sort, field_tree
 from agency.teams.parts import USER, Kind
 

@@ -9,7 +9,7 @@ from agency.flow.software.work import Work
 from agency.roles.brief import Brief
 from agency.roles.software import showing
 from agency.roles.software.changes import is_a_test, matches, readable
-from agency.teams.parts import Workspace
+from agency.teams.workspace import Workspace
 from agency.workspace import git, lint, python_code, testing
 from agency.workspace.repository import Blob
 
