@@ -42,7 +42,7 @@ def pause(system: System, job_id: str, code: str = "asked", why: str = "You paus
 
 def resume(system: System, job: Job, ceilings: Ceilings, endpoints: Mapping[str, Endpoint]) -> Job:
     """Go on under new ceilings. `endpoints` correct the job's models of the same alias."""
-    _refuse_cancelled(system, job)
+    system.do(refuse_cancelled, job.id)
     merged = overlaid(job.setup.ceilings, month_ceiling(system.settings) | ceilings)
     models = {
         alias: corrected(model, endpoints[alias]) if alias in endpoints else model
@@ -103,7 +103,7 @@ def cancel(system: System, job_id: str) -> None:
 
 def retry(system: System, job: Job) -> int:
     """Reopen the failed inputs, and return how many. The caller then sends their files."""
-    _refuse_cancelled(system, job)
+    system.do(refuse_cancelled, job.id)
     count = 0
     for failed in _failed_inputs(system, job):
         system.dispatch(system.do(_reopen, job, failed))
@@ -141,6 +141,6 @@ def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
     return commit.count(db, job, reopened) + commit.apply(db, job, change)
 
 
-def _refuse_cancelled(system: System, job: Job) -> None:
-    if system.do(summaries.summary, job.id).state == "cancelled":
-        raise AgencyError(f"{job.id} was cancelled. Start a new job with `agency run`.")
+def refuse_cancelled(db: Connection, job_id: str) -> None:
+    if summaries.summary(db, job_id).state == "cancelled":
+        raise AgencyError(f"{job_id} was cancelled. Start a new job with `agency run`.")

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.flow.cards import GATE
-from agency.jobs.control import INTERRUPTED
+from agency.jobs.control import INTERRUPTED, refuse_cancelled
 from agency.jobs.identity import document_id
 from agency.jobs.setup import with_goal
 from agency.jobs.system import System
@@ -31,9 +31,8 @@ def revise(system: System, job_id: str, goal: str) -> Job:
 def _revise(db: Connection, job_id: str, goal: str) -> tuple[Job, list[Ready]]:
     documents.exclude_submitters(db)
     now, boundary = revisions.lock(db, job_id)
+    refuse_cancelled(db, job_id)
     before, summary = jobs.load(db, job_id).setup, summaries.summary(db, job_id)
-    if summary.state == "cancelled":
-        raise AgencyError(f"{job_id} was cancelled. Start a new job with `agency run`.")
     if goal == before.goal:
         return Job(job_id, before), []
     ended = Earlier(until=now, boundary=boundary, instructions=before.instructions)

@@ -21,7 +21,7 @@ from agency.jobs.rows import load_row
 from agency.jobs.setup import freeze
 from agency.jobs.system import System
 from agency.jobs.uploads import Copy, whereabouts
-from agency.store import admission, commit, documents, inputs, jobs, listing, project, versions
+from agency.store import admission, commit, documents, inputs, jobs, project, versions
 from agency.store.cards import Ready
 from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
@@ -61,7 +61,7 @@ def create(
             if setup.repository and order.snapshot:
                 documents.add(db, {setup.repository: order.snapshot})
             jobs.create(db, job, folders, len(order.inputs))
-            listing.add(db, job.id, listed.pages(), order.goes_to_canary)
+            inputs.add(db, job.id, listed.pages(), order.goes_to_canary)
             library.add(db, job.id, order.library)
 
     system.do(record)

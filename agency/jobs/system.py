@@ -1,7 +1,7 @@
 """A user's handle on Postgres and the broker."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from agency.settings import Settings
 from agency.store import recovery
 from agency.store.cards import Ready
-from agency.store.database import connect, through_outages
+from agency.store.database import connect, through_outages, transact
 
 if TYPE_CHECKING:
     from celery import Celery
@@ -29,12 +29,8 @@ class System:
     def do(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run `work` in one transaction."""
-
-        def commit() -> T:
-            with self.database.begin() as db:
-                return work(db, *args, **kwargs)
-
+        """Run `work` in one transaction, and again after an outage."""
+        commit = partial(transact, self.database, work, *args, **kwargs)
         return through_outages(commit, self._on_outage)
 
     def dispatch(self, ready: list[Ready]) -> None:

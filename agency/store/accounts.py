@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from sqlalchemy import Column, Connection, ForeignKey, Integer, Table, Text
 
-from agency.store.database import column, execute, query
+from agency.store.database import column, execute, query, take_lock
 from agency.store.tables import Moment, metadata, now, one_of, required
 
 Level = Literal["viewer", "checker", "operator"]
@@ -117,7 +117,7 @@ def revoke_all(db: Connection, name: str, kind: Kind) -> None:
 
 def count_attempt(db: Connection, sources: list[str], window: timedelta) -> dict[str, int]:
     """Each source's attempts in its present window, this one included."""
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.sign-in'))")
+    take_lock(db, "agency.sign-in")
     execute(db, "DELETE FROM sign_in_attempts WHERE since < now() - :window", window=window)
     rows = query(
         db,
@@ -132,6 +132,6 @@ def count_attempt(db: Connection, sources: list[str], window: timedelta) -> dict
 
 
 def take_back_attempt(db: Connection, sources: list[str]) -> None:
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.sign-in'))")
+    take_lock(db, "agency.sign-in")
     statement = "UPDATE sign_in_attempts SET count = count - 1 WHERE source = ANY(:all)"
     execute(db, statement, all=sources)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Boolean, Column, Connection, ForeignKey, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Integer, Table, Text
 
-from agency.store.database import execute, query
-from agency.store.tables import Moment, metadata, required
+from agency.store.database import execute, query, take_lock
+from agency.store.tables import Moment, metadata, of_job, required
 
 audits = Table(
     "audits",
     metadata,
-    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    of_job(),
     Column("number", Integer, primary_key=True),
     required("input_id", BigInteger),
     Column("is_right", Boolean),
@@ -32,7 +32,7 @@ class Drawn(NamedTuple):
 
 
 def lock(db: Connection, job_id: str) -> None:
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.audit ' || :job))", job=job_id)
+    take_lock(db, f"agency.audit {job_id}")
 
 
 def drawn(db: Connection, job_id: str) -> list[Drawn]:

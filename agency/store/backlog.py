@@ -7,7 +7,7 @@ from sqlalchemy import Column, Connection, Index, Table, Text, text
 
 from agency.store import tables
 from agency.store.batch_queue import IN_BATCH
-from agency.store.database import column, execute, query
+from agency.store.database import column, execute, query, take_lock
 from agency.store.tables import metadata, now
 
 Index("paused_jobs", tables.jobs.c.id, postgresql_where=text("state = 'paused'"))
@@ -125,7 +125,7 @@ def failing_for(db: Connection, job_id: str) -> float:
 
 
 def exclude_checkers(db: Connection) -> None:
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.health'))")
+    take_lock(db, "agency.health")
 
 
 def keep_episodes(db: Connection, keys: Collection[str]) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import (
 )
 
 from agency.store.database import column, execute, query
-from agency.store.setup import WATCH
+from agency.store.setup import with_checks
 from agency.store.tables import Moment, metadata, now, required
 
 batch_lanes = Table(
@@ -128,5 +128,5 @@ def hurry(db: Connection, job_id: str) -> list[int]:
     return column(
         db,
         "UPDATE batch_lanes SET due_at = now(), failures = 0 WHERE job = ANY(:both) RETURNING id",
-        both=[job_id, job_id + WATCH],
+        both=with_checks(job_id),
     )

@@ -19,7 +19,7 @@ from sqlalchemy import (
 from agency.models.model import Model
 from agency.store.batch_lanes import hurry
 from agency.store.database import column, execute, query
-from agency.store.setup import WATCH
+from agency.store.setup import with_checks
 from agency.store.tables import Moment, metadata, now, required
 
 batches = Table(
@@ -138,7 +138,7 @@ def waiting_for(db: Connection, job_id: str) -> str | None:
         db,
         "SELECT min(trouble), sum(requests) FROM batch_lanes l LEFT JOIN batches ON lane = l.id "
         "WHERE job = ANY(:both)",
-        both=[job_id, job_id + WATCH],
+        both=with_checks(job_id),
     )
     if trouble or not requests:
         return str(trouble) if trouble else None

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Connection, ForeignKey, Table, Text
+from sqlalchemy import BigInteger, Column, Connection, Table
 from sqlalchemy.dialects.postgresql import JSONB
 
 from agency.store.database import execute, query, to_json
-from agency.store.tables import metadata, required
+from agency.store.tables import metadata, of_job, required
 
 carryovers = Table(
     "carryovers",
     metadata,
-    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    of_job(),
     Column("input_id", BigInteger, primary_key=True),
     *(required(name, JSONB) for name in ("carried", "left_out")),
 )

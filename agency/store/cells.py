@@ -12,7 +12,6 @@ from sqlalchemy import (
     Column,
     Connection,
     Double,
-    ForeignKey,
     Index,
     Integer,
     Table,
@@ -21,8 +20,8 @@ from sqlalchemy import (
 )
 
 from agency.store.browsing import Wanted
-from agency.store.database import column, execute, query, to_json
-from agency.store.tables import Moment, metadata, required
+from agency.store.database import column, execute, query, to_json, try_lock
+from agency.store.tables import Moment, metadata, of_job, required
 
 Mark = tuple[datetime, int]
 """An input's end and its id."""
@@ -33,14 +32,10 @@ FEW = 2000
 _KEY = ("number", "left(words, 100)", "position")
 
 
-def _job() -> Column[Any]:
-    return Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
-
-
 cells = Table(
     "cells",
     metadata,
-    _job(),
+    of_job(),
     *(Column(name, Integer, primary_key=True) for name in ("field", "position", "item")),
     Column("number", Double),
     Column("words", Text(collation="C")),
@@ -54,7 +49,7 @@ cells = Table(
     ),
 )
 cells_made = Table(
-    "cells_made", metadata, _job(), required("ended_at", Moment), required("input_id", BigInteger)
+    "cells_made", metadata, of_job(), required("ended_at", Moment), required("input_id", BigInteger)
 )
 
 
@@ -82,7 +77,7 @@ class Filter(NamedTuple):
 
 def take_turn(db: Connection, job_id: str) -> Mark | None:
     """How far the job's cells are made, or None if another transaction is making more."""
-    [free] = column(db, "SELECT pg_try_advisory_xact_lock(hashtext('cells ' || :job))", job=job_id)
+    free = try_lock(db, f"cells {job_id}")
     rows = query(db, "SELECT ended_at, input_id FROM cells_made WHERE job = :job", job=job_id)
     return ((rows[0].ended_at, rows[0].input_id) if rows else START) if free else None
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import orjson
 from pydantic import BaseModel
@@ -12,6 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from agency.errors import AgencyError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 OUTAGE_PAUSE = 0.5
@@ -49,6 +50,18 @@ def connect(url: str) -> Engine:
     )
 
 
+def transact(
+    database: Engine,
+    work: Callable[Concatenate[Connection, P], T],
+    /,
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> T:
+    """Run `work` in one transaction."""
+    with database.begin() as db:
+        return work(db, *args, **kwargs)
+
+
 def through_outages(work: Callable[[], T], on_outage: Callable[[int], None]) -> T:
     """Repeat `work` until Postgres answers. `on_outage` gets the number of tries, and may raise."""
     tries = 0
@@ -79,6 +92,16 @@ def query(db: Connection, statement: str, **values: Any) -> Sequence[Row[*tuple[
 
 def column(db: Connection, statement: str, **values: Any) -> list[Any]:
     return list(db.execute(_statement(statement), values).scalars())
+
+
+def take_lock(db: Connection, name: str) -> None:
+    """Wait for the lock of this name, and hold it until the transaction ends."""
+    execute(db, "SELECT pg_advisory_xact_lock(hashtext(:name))", name=name)
+
+
+def try_lock(db: Connection, name: str) -> bool:
+    """As `take_lock`, but False at once if another transaction holds it."""
+    return column(db, "SELECT pg_try_advisory_xact_lock(hashtext(:name))", name=name) == [True]
 
 
 def to_json(value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from agency.documents import Document, Span
-from agency.store.database import column, execute, query, to_json
+from agency.store.database import column, execute, query, take_lock, to_json
 
 SMALL_BYTES = 256 * 1024
 
@@ -51,7 +51,7 @@ def hold_off_removal(db: Connection) -> None:
 
 def exclude_submitters(db: Connection) -> None:
     """Before `drop_unused`, and before any row lock: one may be about to point at a document."""
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.documents'))")
+    take_lock(db, "agency.documents")
 
 
 def drop_unused(db: Connection, ids: Collection[str | None]) -> None:

@@ -3,15 +3,15 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Connection, ForeignKey, Table, Text
+from sqlalchemy import BigInteger, Column, Connection, Table
 
 from agency.store.database import column, execute, query
-from agency.store.tables import Moment, metadata, required
+from agency.store.tables import Moment, metadata, of_job, required
 
 exports = Table(
     "exports",
     metadata,
-    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    of_job(),
     required("as_of", Moment),
 )
 
@@ -19,7 +19,7 @@ exports = Table(
 reopenings = Table(
     "reopenings",
     metadata,
-    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    of_job(),
     Column("input_id", BigInteger, primary_key=True),
     required("at", Moment),
 )

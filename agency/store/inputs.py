@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -32,6 +32,33 @@ class Input(NamedTuple):
 
 
 COLUMNS = "id, position, name, path, document, status, error, canary"
+
+
+def add(
+    db: Connection,
+    job_id: str,
+    pages: Iterable[Sequence[tuple[str, str]]],
+    goes_to_canary: Callable[[str], bool],
+) -> None:
+    """From pages of names and paths, so that a long list is never in memory."""
+    first = 0
+    for page in pages:
+        rows = [
+            {"position": at, "name": name, "path": os.fsencode(path).hex()}
+            | {"canary": goes_to_canary(name)}
+            for at, (name, path) in enumerate(page, first)
+        ]
+        execute(
+            db,
+            """
+            INSERT INTO inputs (job, position, name, path, canary)
+            SELECT :job, position, name, decode(path, 'hex'), canary
+            FROM json_to_recordset(:rows) r (position int, name text, path text, canary bool)
+            """,
+            job=job_id,
+            rows=to_json(rows),
+        )
+        first += len(page)
 
 
 def copy(db: Connection, job_id: str, ids: Sequence[int]) -> list[int]:

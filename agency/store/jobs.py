@@ -12,9 +12,9 @@ from cachetools import LRUCache, cached
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.store.database import column, execute, query, to_json
+from agency.store.database import column, execute, query, take_lock, to_json
 from agency.store.metrics import APPEND, Tally
-from agency.store.setup import WATCH, Setup
+from agency.store.setup import Setup, with_checks
 from agency.teams.parts import USER
 
 
@@ -47,7 +47,7 @@ class Folders:
 
 def exists(db: Connection, job_id: str) -> bool:
     """If not, no one else can create it before this transaction ends."""
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext(:id))", id=job_id)
+    take_lock(db, job_id)
     return bool(column(db, "SELECT id FROM jobs WHERE id = :id", id=job_id))
 
 
@@ -133,7 +133,7 @@ def pause(db: Connection, job_id: str, code: str, reason: str) -> None:
         UPDATE jobs SET state = 'paused', pause_code = :code, pause_reason = :reason
         WHERE id = ANY(:ids) AND state = 'running'
         """,
-        ids=[job_id, job_id + WATCH],
+        ids=with_checks(job_id),
         code=code,
         reason=reason,
     )
@@ -147,7 +147,7 @@ def leave_pause(db: Connection, job_id: str, state: str) -> None:
             ended_at = CASE WHEN :state = 'cancelled' THEN now() END
         WHERE id = ANY(:ids) AND state = 'paused'
         """,
-        ids=[job_id, job_id + WATCH],
+        ids=with_checks(job_id),
         state=state,
     )
 

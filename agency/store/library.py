@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import (
     Column,
@@ -20,19 +20,14 @@ from sqlalchemy import (
 from agency.documents import Document
 from agency.store import documents
 from agency.store.database import column, execute, query, to_json
-from agency.store.tables import metadata
-
-
-def _job() -> Column[Any]:
-    return Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
-
+from agency.store.tables import metadata, of_job
 
 _UNSENT = "document IS NULL AND problem IS NULL"
 
 library = Table(
     "library",
     metadata,
-    _job(),
+    of_job(),
     Column("position", Integer, primary_key=True),
     Column("name", Text, nullable=False),
     Column("path", LargeBinary, nullable=False),
@@ -47,7 +42,7 @@ library = Table(
 postings = Table(
     "postings",
     metadata,
-    _job(),
+    of_job(),
     Column("term", Text, primary_key=True),
     Column("batch", Integer, primary_key=True),
     Column("spans", Integer, nullable=False),

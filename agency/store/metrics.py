@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import JSON, BigInteger, Column, Connection, Date, Identity, Integer, Table, Text
 from sqlalchemy import text as sql
 
-from agency.store.database import column, execute, query, to_json
+from agency.store.database import column, execute, query, take_lock, to_json
 from agency.store.tables import Dollars, metadata, required
 
 APPEND = (
@@ -101,7 +101,7 @@ def append(db: Connection, tally: Tally, day: date | None = None) -> None:
 
 def take(db: Connection) -> list[tuple[date, Tally]]:
     """Remove the oldest tallies, for the caller alone to add up."""
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.tallies'))")
+    take_lock(db, "agency.tallies")
     rows = query(
         db,
         """

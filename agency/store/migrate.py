@@ -9,7 +9,7 @@ from sqlalchemy.exc import ProgrammingError
 
 from agency.errors import AgencyError
 from agency.store import workers
-from agency.store.database import column, connect, execute
+from agency.store.database import column, connect, execute, take_lock
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -64,7 +64,7 @@ def _exclusively(database_url: str) -> Iterator[Connection]:
         with engine.begin() as db:
             # Importing Alembic on a busy machine can outlast the usual limit.
             execute(db, "SET LOCAL idle_in_transaction_session_timeout = '5min'")
-            execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.migrate'))")
+            take_lock(db, "agency.migrate")
             yield db
     except ProgrammingError as error:
         cause = str(error.orig).partition("\n")[0]

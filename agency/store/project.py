@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from agency.store.database import column, execute, query
+from agency.store.database import column, query, take_lock
 
 EVERY_TEAM = ""
 
@@ -21,7 +21,7 @@ class Kept(NamedTuple):
 
 def write(db: Connection, team: str, key: str, value: str | None) -> int:
     """Returns the new version."""
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.project'))")
+    take_lock(db, "agency.project")
     [version] = column(
         db,
         """

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from agency.store import batch_lanes
 from agency.store.cards import Ready, as_ready
-from agency.store.database import column, execute, query
+from agency.store.database import column, execute, query, try_lock
 
 
 class Situation(StrEnum):
@@ -46,7 +46,7 @@ def _slots(db: Connection) -> list[int]:
 
 def take_turn(db: Connection) -> bool:
     """Only one sweep runs at a time."""
-    return column(db, "SELECT pg_try_advisory_xact_lock(hashtext('agency.sweep'))") == [True]
+    return try_lock(db, "agency.sweep")
 
 
 def look(

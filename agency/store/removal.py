@@ -4,14 +4,14 @@ from sqlalchemy import Engine
 
 from agency.store import corrections, documents, ledger
 from agency.store.database import column
-from agency.store.setup import WATCH
+from agency.store.setup import WATCH, with_checks
 
 
 def delete_job(database: Engine, job_id: str) -> bool:
     """False if the job is still running, or has calls in flight that the bill must count."""
     with database.begin() as db:
         documents.exclude_submitters(db)
-        both = [job_id, job_id + WATCH]
+        both = with_checks(job_id)
         used = column(
             db,
             "SELECT document FROM inputs WHERE job = ANY(:both) ORDER BY id FOR UPDATE",

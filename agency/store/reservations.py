@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from agency.flow import budget
 from agency.flow.budget import Ceilings, Meter, Scope, Verdict
 from agency.flow.outcomes import Parked, Starved
-from agency.store.database import execute, query, to_json
+from agency.store.database import execute, query, take_lock, to_json
 from agency.store.ledger import Intent
 
 
@@ -148,7 +148,7 @@ def _meters(db: Connection, bids: Collection[Bid]) -> dict[Scope, dict[int | str
             keys.setdefault(scope, set()).add(_key(scope, intent))
     if keys:
         # Settling only lowers a meter, so reservations need only exclude each other.
-        execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.ceilings'))")
+        take_lock(db, "agency.ceilings")
     return {
         scope: {row[0]: Meter(*row[1:]) for row in query(db, _METERS[scope], keys=list(wanted))}
         for scope, wanted in keys.items()

@@ -20,7 +20,7 @@ from sqlalchemy import (
 from agency.flow.cards import card_name
 from agency.store.cards import Claim
 from agency.store.database import column, execute, query, to_json
-from agency.store.tables import Dollars, calls, metadata, required
+from agency.store.tables import Dollars, calls, metadata, of_job, required
 
 Index("reusable_calls", calls.c.request, postgresql_where=text("request IS NOT NULL"))
 
@@ -41,7 +41,7 @@ reuses = Table(
 reuse_counts = Table(
     "reuse_counts",
     metadata,
-    Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    of_job(),
     required("replies", BigInteger),
 )
 

@@ -20,6 +20,11 @@ WATCH = "-watch"
 """After a job's id, it names the part that holds the job's checks."""
 
 
+def with_checks(job_id: str) -> list[str]:
+    """The ids of a job and of its checks, which pause, resume and go with it."""
+    return [job_id, job_id + WATCH]
+
+
 def prompt_name(role: str, number: int) -> str:
     return role if number == 1 else f"{role} {number}"
 

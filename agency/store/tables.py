@@ -1,4 +1,7 @@
-"""The tables. Migrations add two triggers: one bars illegal moves, one keeps `spending`."""
+"""The tables that every job uses. Each other table stands in the module that queries it.
+
+Triggers are only in the migrations. Among them, one bars illegal moves and one keeps `spending`.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -46,6 +49,11 @@ def _counts(*names: str, type: Any = Integer) -> list[Column[Any]]:
 
 def now(name: str) -> Column[Any]:
     return required(name, Moment, server_default=text("now()"))
+
+
+def of_job() -> Column[Any]:
+    """The first column of the key of a row that goes when its job does."""
+    return Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
 
 
 def one_of(column: str, values: Iterable[str], name: str) -> CheckConstraint:

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 from agency.errors import AgencyError
-from agency.store.database import column, execute, query, to_json
+from agency.store.database import column, execute, query, take_lock, to_json
 from agency.store.tables import metadata, now, one_of, required
 from agency.teams.files import Files
 from agency.teams.team import Team
@@ -134,7 +134,7 @@ def standing(db: Connection, team: str) -> Standing:
 
 def lock(db: Connection, team: str) -> Standing:
     """Before a step that depends on how things stand."""
-    execute(db, "SELECT pg_advisory_xact_lock(hashtext('agency.release ' || :team))", team=team)
+    take_lock(db, f"agency.release {team}")
     return standing(db, team)
 
 

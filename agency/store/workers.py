@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ARRAY, Boolean, Column, Connection, ForeignKey, Integer, Table, Text
 
-from agency.store.database import column, execute, query
+from agency.store.database import column, execute, query, try_lock
 from agency.store.tables import metadata, required
 
 worker_details = Table(
@@ -42,7 +42,7 @@ class Staff(NamedTuple):
 def report_alive(db: Connection, worker: Worker, taken: int, free: int, lease: float) -> int:
     """Returns the slots that it may have: its share, as far as its neighbours have let go of it."""
     # Never waited for: a frozen neighbour would cost this worker its leases.
-    [may_grow] = column(db, "SELECT pg_try_advisory_xact_lock(hashtext(:key))", key=worker.machine)
+    may_grow = try_lock(db, worker.machine)
     neighbours = query(
         db,
         f"SELECT id, taken_slots FROM {_LIVE} AND machine = :machine AND id <> :id",

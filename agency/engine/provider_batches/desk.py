@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine
@@ -14,6 +15,7 @@ from agency.models.client import addressed
 from agency.models.model import Model
 from agency.settings import Settings
 from agency.store.cards import Ready
+from agency.store.database import transact
 from agency.store.setup import Setup
 
 P = ParamSpec("P")
@@ -34,12 +36,7 @@ class Desk:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """One transaction, off the event loop."""
-
-        def commit() -> T:
-            with self.database.begin() as db:
-                return work(db, *args, **kwargs)
-
-        return await asyncio.to_thread(commit)
+        return await asyncio.to_thread(partial(transact, self.database, work, *args, **kwargs))
 
     def send(self, ready: list[Ready]) -> None:
         if ready:
