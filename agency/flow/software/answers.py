@@ -2,7 +2,8 @@
 
 from agency.flow.cards import Card, State
 from agency.flow.change import Change
-from agency.flow.software.stages import Move, failing_tests, interrupt
+from agency.flow.software.accepting import failing_tests
+from agency.flow.software.move import Move, interrupt
 from agency.flow.software.work import TESTS_FAIL, Defect, Stage
 from agency.teams.parts import USER
 
