@@ -24,7 +24,6 @@ from sqlalchemy import (
 )
 
 from agency.store import cards
-from agency.store.cards import Ready, as_ready
 from agency.store.database import execute, query, to_json
 from agency.store.ledger import Intent
 from agency.store.tables import metadata, now, required
@@ -133,36 +132,6 @@ def add(db: Connection, requests: Sequence[tuple[int, Intent, bytes, int]]) -> N
         bodies=bodies,
         tokens=tokens,
     )
-
-
-def park(db: Connection, card_ids: Collection[int]) -> None:
-    """End the cards' leases. They look again by themselves only when no result can be left."""
-    execute(
-        db,
-        """
-        UPDATE cards SET lease_until = NULL, sent_at = NULL, due_at = now() + interval '30 days',
-            deadline = now() + interval '30 days' + time_limit * interval '1 s',
-            code = :code, reason = 'It waits for the provider''s batch.'
-        WHERE id = ANY(:ids)
-        """,
-        ids=list(card_ids),
-        code=IN_BATCH,
-    )
-
-
-def wake(db: Connection, keys: Collection[Key]) -> list[Ready]:
-    """The caller sends the cards. Their deadlines count afresh."""
-    rows = query(
-        db,
-        f"""
-        UPDATE cards c SET due_at = now(), sent_at = now(), code = NULL, reason = NULL,
-            deadline = now() + time_limit * interval '1 s'
-        FROM {_KEYS} WHERE c.id = w.card AND c.version = w.version AND due_at > now()
-        RETURNING id, kind, input_id, priority
-        """,
-        **_keys(keys),
-    )
-    return as_ready(rows)
 
 
 def wave(db: Connection, lane_id: int) -> Wave | None:

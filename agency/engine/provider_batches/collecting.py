@@ -9,7 +9,7 @@ from agency.engine.provider_batches.desk import PAGE, Desk
 from agency.models.batch.api import BatchApi, Remote, Result
 from agency.models.network import host_of
 from agency.models.request import CallFailed, Failure, Reply
-from agency.store import batch_queue, jobs, ledger
+from agency.store import batch_queue, jobs, ledger, parking
 from agency.store.batch_queue import Key
 from agency.store.batches import Batch
 from agency.store.cards import Ready
@@ -63,7 +63,7 @@ def _deliver(db: Connection, batch: Batch, results: dict[Key, Result]) -> list[R
             kept[request.key] = _remainder(result)
     batch_queue.answer(db, kept)
     batch_queue.remove(db, halted)
-    ready = batch_queue.wake(db, [each.key for each in requests])
+    ready = parking.wake(db, [each.key for each in requests])
     ledger.settle(db, rows)
     return ready
 

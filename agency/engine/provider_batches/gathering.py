@@ -10,7 +10,7 @@ from agency.flow.budget import Ceilings, Verdict
 from agency.models.batch.api import ITEM_BYTES
 from agency.models.model import Model
 from agency.models.request import CallFailed, Failure
-from agency.store import batch_queue, ledger, reservations
+from agency.store import batch_queue, ledger, parking, reservations
 from agency.store.batch_lanes import Lane
 from agency.store.batch_queue import FRONT, Place, Stored
 from agency.store.cards import Ready
@@ -79,7 +79,7 @@ def _drop(db: Connection, model: Model, requests: list[Stored]) -> list[Ready]:
         return []
     batch_queue.remove(db, keys)
     ledger.settle(db, [Settlement.of(r.intent, model, _NOT_SENT) for r in requests if r.reserved])
-    return batch_queue.wake(db, keys)
+    return parking.wake(db, keys)
 
 
 def _item(request: Stored) -> Item:

@@ -11,8 +11,8 @@ from agency.models.client import encode
 from agency.models.model import Model
 from agency.models.request import CallFailed, Failure, Reply, Request
 from agency.models.tokens import estimate_tokens
-from agency.store import batch_lanes, batch_queue, ledger, reservations
-from agency.store.batch_queue import Key, Stored
+from agency.store import batch_lanes, batch_queue, ledger, parking, reservations
+from agency.store.batch_queue import IN_BATCH, Key, Stored
 from agency.store.ledger import Settlement
 from agency.store.reservations import Bid, Paid
 
@@ -59,7 +59,8 @@ def take_orders(db: Connection, orders: Sequence[Order]) -> list[Served]:
             served[place] = failed, None
     if queued:
         _queue(db, queued)
-    batch_queue.park(db, [order.key[0] for place, order in own.items() if place not in served])
+    waiting = [order.bid.intent.card for place, order in own.items() if place not in served]
+    parking.park(db, waiting, IN_BATCH, "It waits for the provider's batch.")
     return [served.get(place, (None, None)) for place in range(len(orders))]
 
 
