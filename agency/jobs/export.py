@@ -1,16 +1,27 @@
 """Write a job's results to a folder: a note for each input, and `results.jsonl`."""
 
-import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 
 import orjson
 
 from agency.errors import AgencyError
 from agency.jobs import changes, markdown, overview, results, spreadsheet
+from agency.jobs.destination import (
+    CHANGES,
+    PATCH,
+    SPREADSHEETS,
+    check_no_input_is_overwritten,
+    check_outside_repository,
+    holds_inputs,
+    note_path,
+    revision_paths,
+)
+from agency.jobs.destination import LISTING as LISTING
+from agency.jobs.destination import OVERVIEW as OVERVIEW
+from agency.jobs.destination import check_writable as check_writable
 from agency.jobs.endings import COMMIT_LAG, PAGE, Endings
 from agency.jobs.results import Result, tool_file
 from agency.jobs.system import System
@@ -19,59 +30,6 @@ from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
 from agency.teams.field_tree import field_tree
 from agency.teams.team import Team
-
-LISTING = "results.jsonl"
-OVERVIEW = "_overview"
-PATCH = "changes.patch"
-_WHOLE_JOB = (LISTING, f"{OVERVIEW}.md", f"{OVERVIEW}.json", changes.NAME, *spreadsheet.NAMES)
-LONGEST_NAME = 240
-
-
-def note_path(folders: Folders, source: Path) -> Path:
-    """The source's suffix stays in the name, so that a.pdf and a.docx do not share a note."""
-    path = folders.out / source.relative_to(folders.root)
-    name = os.fsencode(path.name)
-    if len(name) > LONGEST_NAME:
-        return path.with_name(f"{path.name[:50]}-{hashlib.sha256(name).hexdigest()[:8]}.md")
-    return path.with_name(f"{path.name}.md")
-
-
-def check_writable(out: Path) -> None:
-    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
-        raise AgencyError(f"Cannot write to {out}: {existing} is not a folder open to you.")
-
-
-def check_outside_repository(team: Team, folders: Folders) -> None:
-    has_repository = team.builds_software and folders.root != folders.root.parent
-    if has_repository and folders.out.resolve().is_relative_to(folders.root):
-        raise AgencyError(f"{folders.root} is never changed, so choose an --out outside it.")
-
-
-def revision_paths(note: Path, source: Path) -> tuple[Path, Path]:
-    """Of the revised text and of the diff."""
-    suffix = source.suffix if source.suffix in (".md", ".rst") else ".txt"
-    return note.with_suffix(f".revised{suffix}"), note.with_suffix(".diff")
-
-
-def holds_inputs(out: Path, folders: Iterable[Path]) -> bool:
-    real = out.resolve()
-    return any(folder.resolve().is_relative_to(real) for folder in set(folders))
-
-
-def check_no_input_is_overwritten(
-    folders: Folders, paths: Sequence[Path], others: Sequence[Path] = ()
-) -> None:
-    """`others` are files that the job reads, but that get no note."""
-    if not holds_inputs(folders.out, (path.parent for path in chain(paths, others))):
-        return
-    resolved = Folders(folders.root, folders.out.resolve())
-    written = {resolved.out / name for name in _WHOLE_JOB}
-    for path in paths:
-        note = note_path(resolved, path)
-        written |= {note, *revision_paths(note, path)}
-    if lost := written.intersection(path.resolve() for path in chain(paths, others)):
-        raise AgencyError(f"A result would overwrite the input {min(lost)}. Choose another --out.")
 
 
 class Export:
@@ -96,7 +54,7 @@ class Export:
 
     def everything(self) -> None:
         team, out = self._job.setup.team, self.folders.out
-        names = [LISTING, *(spreadsheet.NAMES if team.output else ())]
+        names = [LISTING, *(SPREADSHEETS if team.output else ())]
         as_of = self._system.do(exports.moment, self._job.id, COMMIT_LAG)
         drafts = [out / f".{name}.{os.getpid()}.tmp" for name in names]
         with _explained():
@@ -108,7 +66,7 @@ class Export:
             finally:
                 for draft in drafts:
                     draft.unlink(missing_ok=True)
-            self._write_changes(out / changes.NAME)
+            self._write_changes(out / CHANGES)
             self.overview = self._system.do(overview.load, self._job)
             if self.overview:
                 self._write_note(self.overview, out / f"{OVERVIEW}.md")

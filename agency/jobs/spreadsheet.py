@@ -12,14 +12,13 @@ from agency.jobs.table import Cell, csv_table, xlsx_table
 from agency.roles.fields.record import candidates, shown
 from agency.teams.field_tree import Field, Sort
 
-NAMES = ("results.csv", "results.xlsx")
 _ASPECTS = ("status", "page", "quote", "original")
 _OWN_COLUMNS = ("input", "status", "warnings", "error")
 
 
 @contextmanager
 def spreadsheets(root: Field, paths: Sequence[Path]) -> Iterator[Callable[[Result], None]]:
-    """Gives a function that adds a result to both files, whose paths are in the order of NAMES."""
+    """Gives a function that adds a result to both files: the CSV's path is first."""
     columns = list(root.leaves())
     header = ["input", "status"]
     for name, _ in columns:

@@ -13,7 +13,11 @@ from sqlalchemy import Connection
 from agency.documents import Unreadable, load_file
 from agency.flow.budget import Ceilings
 from agency.jobs import library
-from agency.jobs.export import check_no_input_is_overwritten, check_outside_repository, holds_inputs
+from agency.jobs.destination import (
+    check_no_input_is_overwritten,
+    check_outside_repository,
+    holds_inputs,
+)
 from agency.jobs.identity import document_id
 from agency.jobs.listing import Listing
 from agency.jobs.order import Order

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agency.errors import AgencyError
-from agency.jobs.export import check_no_input_is_overwritten, note_path
+from agency.jobs.destination import check_no_input_is_overwritten, note_path
 from agency.jobs.files import list_files
 from agency.store.jobs import Folders
 
