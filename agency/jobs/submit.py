@@ -36,7 +36,8 @@ BATCH_BYTES = 16 * 2**20
 
 
 def new_name(prefix: str = "job") -> str:
-    return f"{prefix}-{date.today():%y%m%d}-{secrets.token_hex(3)}"
+    """Long enough never to recur, for `create` takes a known id as a repeat of that job."""
+    return f"{prefix}-{date.today():%y%m%d}-{secrets.token_hex(5)}"
 
 
 def create(
