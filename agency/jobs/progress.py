@@ -11,6 +11,7 @@ def summary_json(job: "Summary", waiting_for: str | None = None) -> dict[str, An
     return {
         "job": job.id,
         **{name: getattr(job, name) for name in names},
+        "cached_tokens": job.cached_tokens,
         "cost": job.cost,
         "reused": job.reused,
         "reason": job.pause_reason or waiting_for,

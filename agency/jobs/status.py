@@ -28,6 +28,8 @@ class Status(BaseModel):
     gated: int
     calls: int
     tokens: int
+    cached_tokens: int
+    """Those of the tokens that a provider read from its prompt cache."""
     cost: float | None
     """In US dollars. Null if a model's price is unknown."""
     reused: int

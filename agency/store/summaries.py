@@ -27,6 +27,8 @@ class Summary:
     gated: int
     calls: int
     tokens: int
+    cached_tokens: int
+    """Those of the tokens that a provider read from its prompt cache."""
     cost: float | None
     in_flight: int
     reused: int
@@ -50,6 +52,7 @@ _SUMMARY = f"""
         )
     FROM jobs j, LATERAL (
         SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(tokens), 0)::bigint,
+            coalesce(sum(cached_tokens), 0)::bigint,
             CASE WHEN NOT EXISTS (
                 SELECT FROM json_each(j.setup->'models') WHERE value->>'price' IS NULL
             ) THEN coalesce(sum(cost), 0)::float END,

@@ -187,6 +187,7 @@ cards = Table(
     Index("cards_by_input", "input_id"),
     Index("cards_with_needs", "input_id", postgresql_where=text("needs <> '{}'")),
     Index("one_final_card", "input_id", unique=True, postgresql_where=text("final")),
+    postgresql_with={"fillfactor": 50},
 )
 
 decisions = _log(
@@ -259,7 +260,7 @@ spending = Table(
     metadata,
     Column("job", Text, primary_key=True),
     Column("month", Date, primary_key=True),
-    *_counts("calls", "tokens", "held_calls", "held_tokens", type=BigInteger),
+    *_counts("calls", "tokens", "cached_tokens", "held_calls", "held_tokens", type=BigInteger),
     *_counts("cost", "held_cost", type=Dollars),
 )
 

@@ -65,6 +65,7 @@ def test_the_field_list_is_written_to_the_cache_once_and_no_document_ever_is(use
     cards = [card["id"] for card in user.cards(ran.job) if card["step"] == "read"]
     events = [e for card in cards for e in user.agency("trace", card, "--json").json["events"]]
     assert sum(event.get("cached_tokens", 0) for event in events) == 3 * written
+    assert ran.json["cached_tokens"] == 3 * written
 
 
 def _reads(call):

@@ -3,7 +3,7 @@ from contextlib import suppress
 from importlib import import_module
 from itertools import product
 from pathlib import Path
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
 import pytest
 from alembic import command
@@ -21,16 +21,41 @@ from agency.store.tables import metadata
 from agency.teams.load import load_team
 
 DEFINITIONS = text("""
-    SELECT concat_ws(' ', table_name, column_name, udt_name, numeric_precision, numeric_scale,
-        is_nullable, is_identity, column_default)
-    FROM information_schema.columns WHERE table_schema = current_schema()
-    UNION SELECT concat_ws(' ', conrelid::regclass, conname, pg_get_constraintdef(oid))
-    FROM pg_constraint WHERE connamespace = current_schema()::regnamespace
+    WITH tables AS (
+        SELECT oid, relname, reloptions FROM pg_class
+        WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r'
+    )
+    SELECT concat_ws(' ', relname, reloptions) FROM tables
+    UNION SELECT concat_ws(' ', relname, attname, format_type(atttypid, atttypmod),
+        attcollation::regcollation, attnotnull, attidentity, pg_get_expr(adbin, adrelid))
+    FROM tables JOIN pg_attribute ON attrelid = tables.oid
+        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE attnum > 0 AND NOT attisdropped
+    UNION SELECT concat_ws(' ', relname, conname, pg_get_constraintdef(c.oid))
+    FROM tables JOIN pg_constraint c ON conrelid = tables.oid WHERE contype <> 't'  -- No triggers.
     UNION SELECT replace(indexdef, schemaname || '.', '')
     FROM pg_indexes WHERE schemaname = current_schema()
-    UNION SELECT concat_ws(' ', sequencename, start_value)
+    UNION SELECT concat_ws(' ', sequencename, data_type, start_value, increment_by)
     FROM pg_sequences WHERE schemaname = current_schema()
 """)
+PLANTED = [
+    "CREATE TABLE extra ()",
+    "DROP TABLE carryovers",
+    "ALTER TABLE cards RESET (fillfactor)",
+    "ALTER TABLE reuses ADD extra int",
+    "ALTER TABLE reuses ALTER tokens TYPE bigint",
+    "ALTER TABLE reuses ALTER cost TYPE numeric(18, 2)",
+    "ALTER TABLE reuses ALTER job DROP NOT NULL",
+    'ALTER TABLE cells ALTER words TYPE text COLLATE "default"',
+    "ALTER TABLE batches ALTER requests SET DEFAULT 1",
+    "ALTER TABLE alerts ALTER id SET GENERATED ALWAYS",
+    "ALTER TABLE calls DROP CONSTRAINT no_refunds, ADD CONSTRAINT no_refunds CHECK (tokens >= 0)",
+    "ALTER TABLE audits DROP CONSTRAINT audits_job_fkey, ADD FOREIGN KEY (job) REFERENCES jobs",
+    "ALTER TABLE batch_lanes DROP CONSTRAINT one_lane",
+    "DROP INDEX twin_inputs",
+    "DROP INDEX reusable_calls; CREATE INDEX reusable_calls ON calls (request)",
+    "ALTER SEQUENCE card_ids START 1",
+]
 AN_INPUT = text("""
     WITH job AS (INSERT INTO jobs (id, setup, root, out) VALUES ('j', '{}', '', '') RETURNING id)
     INSERT INTO inputs (job, position, name, path) SELECT id, 0, 'a', '' FROM job RETURNING id
@@ -41,6 +66,10 @@ A_CARD = text("""
     VALUES (nextval('card_ids'), :input, :state, '', '', '', '', 'worker', '[]', '{}', 0,
         1, 1, false, false, '[]', 1, 'why', '{}')
     RETURNING id
+""")
+A_CALL = text("""
+    INSERT INTO calls (card, fence, version, job, role, model, status, prompt, tokens, usage)
+    VALUES (:card, 1, 1, 'j', '', '', 'ok', '[]', 10, :usage)
 """)
 
 
@@ -53,23 +82,53 @@ def db(shared_stack):
     engine.dispose()
 
 
+def enter_empty_schema(db, name):
+    db.execute(text(f"CREATE SCHEMA {name}; SET LOCAL search_path = {name}"))
+
+
+def upgrade(db, revision):
+    config = Config(attributes={"connection": db})
+    config.set_main_option("script_location", str(MIGRATIONS))
+    command.upgrade(config, revision)
+
+
+def definitions(db):
+    return {line for line in db.scalars(DEFINITIONS) if "agency_version" not in line}
+
+
 def test_the_migrations_build_the_tables_that_the_code_declares(db):
-    migrated = {line for line in db.scalars(DEFINITIONS) if "agency_version" not in line}
-
-    for module in iter_modules(store.__path__):  # Some declare tables of their own.
-        import_module(f"agency.store.{module.name}")
-    db.execute(text("CREATE SCHEMA declared; SET LOCAL search_path = declared"))
+    for module in walk_packages(store.__path__, "agency.store."):  # Many declare tables.
+        import_module(module.name)
+    enter_empty_schema(db, "declared")
     metadata.create_all(db)
+    declared = definitions(db)
+    enter_empty_schema(db, "migrated")
+    upgrade(db, "head")
 
-    assert set(db.scalars(DEFINITIONS)) == migrated
-    assert len(migrated) > 100
+    assert definitions(db) == declared
+
+    for difference in PLANTED:
+        with db.begin_nested() as savepoint:
+            db.execute(text(difference))
+            assert definitions(db) != declared, f"The comparison misses: {difference}"
+            savepoint.rollback()
+    assert definitions(db) == declared
+
+
+def test_cached_tokens_from_before_they_were_totalled_are_counted(db):
+    enter_empty_schema(db, "older")
+    upgrade(db, "0015")
+    card = db.scalar(A_CARD, {"input": db.scalar(AN_INPUT), "state": "done"})
+    db.execute(A_CALL, {"card": card, "usage": json.dumps({"cached_tokens": 7})})
+
+    upgrade(db, "head")
+
+    assert summaries.summary(db, "j").cached_tokens == 7
 
 
 def test_a_job_from_before_versions_is_migrated_and_opens(db):
-    db.execute(text("CREATE SCHEMA older; SET LOCAL search_path = older"))
-    config = Config(attributes={"connection": db})
-    config.set_main_option("script_location", str(MIGRATIONS))
-    command.upgrade(config, "0002")
+    enter_empty_schema(db, "older")
+    upgrade(db, "0002")
     team = load_team("digest").model_dump(mode="json", exclude={"version", "release", "watch"})
     empty = {
         key: {} for key in ("models", "casting", "instructions", "schemas", "tools", "ceilings")
@@ -78,7 +137,7 @@ def test_a_job_from_before_versions_is_migrated_and_opens(db):
     db.execute(AN_INPUT)
     db.execute(text("UPDATE jobs SET setup = :setup"), {"setup": setup})
 
-    command.upgrade(config, "head")
+    upgrade(db, "head")
 
     job = jobs.load(db, "j")
     assert (summaries.summary(db, "j").team, job.setup.team.version) == ("digest", "")
