@@ -9,6 +9,10 @@ from sqlalchemy import Connection
 from agency.store import batch_lanes
 from agency.store.cards import Ready, as_ready
 from agency.store.database import column, execute, query, try_lock
+from agency.store.twins import TWIN
+
+_NOT_HELD_BACK = f"(code IS DISTINCT FROM '{TWIN}' OR due_at <= now())"
+"""A card that waits for its twin neither keeps a job going nor is woken by `resume`."""
 
 
 class Situation(StrEnum):
@@ -118,9 +122,9 @@ def stamp(db: Connection, ids: Collection[int]) -> list[Ready]:
 
 def starved_for(db: Connection, job_id: str) -> str | None:
     """The reason, if every card of the job that could run waits for a higher ceiling."""
-    due = """
+    due = f"""
         FROM inputs i JOIN cards c ON c.input_id = i.id
-        WHERE i.job = :job AND i.status = 'running' AND due_at IS NOT NULL
+        WHERE i.job = :job AND i.status = 'running' AND due_at IS NOT NULL AND {_NOT_HELD_BACK}
     """
     [reason] = column(
         db,
@@ -148,12 +152,12 @@ def wake(db: Connection, job_id: str) -> None:
     """Let a resumed job's cards run at once, with their deadlines counted afresh."""
     execute(
         db,
-        """
+        f"""
         UPDATE cards SET starved = false, sent_at = NULL, due_at = now(),
             deadline = now() + time_limit * interval '1 s'
         WHERE id = ANY(ARRAY(
             SELECT c.id FROM inputs i JOIN cards c ON c.input_id = i.id
-            WHERE i.job = :job AND i.status = 'running' AND due_at IS NOT NULL
+            WHERE i.job = :job AND i.status = 'running' AND due_at IS NOT NULL AND {_NOT_HELD_BACK}
             ORDER BY i.id, c.id FOR NO KEY UPDATE OF i, c
         ))
         """,
