@@ -77,11 +77,12 @@ def test_senders_share_the_outbox_and_a_dead_receiver_is_an_alert(user, system, 
 
 def test_the_webhook_is_told_the_whole_bill_with_the_checks_and_the_last_call(user, receiver):
     team = user.team(("sceptic = 0.01\nprobes = 0.01", "sceptic = 1\nprobes = 0\nleast_inputs = 1"))
+    user.write("a.md", "# A\nThe roof is sound.\n\n# B\nThe roof leaks.\n\n# C\nOk.")
 
-    ran = user.run(user.notes(2), team=team, webhook_url=receiver.url)
+    ran = user.run("a.md", team=team, webhook_url=receiver.url)
 
     [ended] = receiver.events(job=ran.job)
-    assert (ended["data"]["calls"], ended["data"]["tokens"]) == (6, ran.json["tokens"])
+    assert (ended["data"]["calls"], ended["data"]["tokens"]) == (3, ran.json["tokens"])
 
 
 def test_a_command_announces_its_jobs_end_before_it_leaves(user, receiver):
