@@ -1,4 +1,4 @@
-"""Results as rows: one for each input, with five columns for each field."""
+"""Results as rows, one for each input: first the values, and then the evidence for each."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,11 +20,9 @@ _OWN_COLUMNS = ("input", "status", "warnings", "error")
 def spreadsheets(root: Field, paths: Sequence[Path]) -> Iterator[Callable[[Result], None]]:
     """Gives a function that adds a result to both files: the CSV's path is first."""
     columns = list(root.leaves())
-    header = ["input", "status"]
-    for name, _ in columns:
-        value = f"{name} (value)" if name in _OWN_COLUMNS else name
-        header += [value, *(f"{name} ({aspect})" for aspect in _ASPECTS)]
-    header += ["warnings", "error"]
+    values = [f"{name} (value)" if name in _OWN_COLUMNS else name for name, _ in columns]
+    evidence = [f"{name} ({aspect})" for name, _ in columns for aspect in _ASPECTS]
+    header = ["input", "status", *values, "warnings", "error", *evidence]
     with csv_table(paths[0], header) as to_csv, xlsx_table(paths[1], header) as to_xlsx:
 
         def add(result: Result) -> None:
@@ -36,12 +34,18 @@ def spreadsheets(root: Field, paths: Sequence[Path]) -> Iterator[Callable[[Resul
 
 
 def _row(columns: int, result: Result) -> list[Cell]:
-    row: list[Cell] = [result.input.name, result.status]
+    values: list[Cell] = []
+    evidence: list[Cell] = []
     for leaves in result.extracted.columns() if result.extracted else [[]] * columns:
-        lines = [_cells(leaf, result) for leaf in leaves]
-        row += map(_stacked, zip(*lines or [[None, result.status, None, None, None]], strict=True))
+        lines = [_cells(leaf, result) for leaf in leaves] or [
+            [None, result.status, None, None, None]
+        ]
+        value, *aspects = map(_stacked, zip(*lines, strict=True))
+        values.append(value)
+        evidence += aspects
     error = result.error and f"{result.error['code']}: {result.error['message']}"
-    return [*row, "\n".join(result.warnings), error or None]
+    warnings = "\n".join(result.warnings)
+    return [result.input.name, result.status, *values, warnings, error or None, *evidence]
 
 
 def _cells(leaf: Leaf, result: Result) -> list[Cell]:

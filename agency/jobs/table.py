@@ -75,7 +75,8 @@ class _Sheets:
         count = len(self._book.worksheets())
         self._sheet = self._book.add_worksheet(f"Results {count + 1}" if count else "Results")
         self._sheet.freeze_panes(1, 1)
-        self._sheet.set_column(0, len(self._header) - 1, 20)
+        self._sheet.set_column(0, 0, 45)  # The inputs' paths.
+        self._sheet.set_column(1, len(self._header) - 1, 20)
         self._row = 0
         self._write(self._header, self._bold)
 

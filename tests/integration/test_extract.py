@@ -245,10 +245,10 @@ def test_the_spreadsheets_have_every_input_with_status_page_and_quote(user, mode
     assert (bad["input"], bad["status"]) == ("in/坏.pdf", "failed") and bad["error"]
     header, row, failed = openpyxl.load_workbook(ran.out / "results.xlsx").active.rows
     assert [cell.value for cell in header] == list(good)
-    assert [cell.value for cell in row[2:8]] == [
-        "00123", "found", 2, "Order 00123 is for =SUM(A1) today.", "00123", "=SUM(A1)"
+    assert [cell.value for cell in row[2:10]] == [
+        "00123", "=SUM(A1)", None, None, "found", 2, "Order 00123 is for =SUM(A1) today.", "00123"
     ]  # fmt: skip
-    assert (row[7].data_type, failed[1].value) == ("s", "failed")
+    assert (row[3].data_type, failed[1].value) == ("s", "failed")
 
 
 def test_a_list_too_long_for_one_reply_is_read_in_parts(user, model):
