@@ -91,6 +91,11 @@ def check_unchanged(db: Connection, card: Card, version: int) -> None:
     if since := [each for each in own if each.seen >= version]:
         last = told(since[-1].by, since[-1].verdict, since[-1].item)
         raise Overtaken(f"{card.name} has changed since you opened it: {last}.")
+    if card.version == version:
+        raise Overtaken(
+            f"{card.name} is not waiting for a human, and holds no finished result. "
+            "To correct one, use its `card` in results.jsonl."
+        )
     raise Overtaken(f"{card.name} has changed since you opened it.")
 
 
