@@ -87,6 +87,13 @@ def renew_overview(system: System, job: Job) -> bool:
     return running
 
 
+def needs_workers(system: System, job: Job) -> bool:
+    """For whoever waits for it: it has work left, or stopped only because its stack did."""
+    renew_overview(system, job)
+    summary = system.do(summaries.summary, job.id)
+    return summary.is_working or summary.pause_code == INTERRUPTED
+
+
 def cancel(system: System, job_id: str) -> None:
     # The pause stops new calls at once, however long it takes to end a huge job's inputs.
     pause(system, job_id, "asked", "It was being cancelled.")

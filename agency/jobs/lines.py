@@ -77,8 +77,7 @@ def as_they_end(system: System, job: Job) -> Iterator[list[Json]]:
 
 
 def has_stopped(system: System, job_id: str) -> bool:
-    summary = system.do(summaries.summary, job_id)
-    return summary.state != "running" and not summary.in_flight
+    return not system.do(summaries.summary, job_id).is_working
 
 
 def _lines(db: Connection, job: Job, listed: Sequence[Input]) -> list[Json]:

@@ -103,6 +103,12 @@ def _aliases(team: Team, settings: Settings) -> dict[str, str]:
     }
 
 
+def check_startable(order: Order, settings: Settings) -> None:
+    """What can be refused before a stack is started, or the local model is downloaded."""
+    order.check_sandbox()
+    refuse_local_batch(order, settings)
+
+
 def refuse_local_batch(order: Order, settings: Settings) -> None:
     """It can be told before the local model has been downloaded and started."""
     if order.batch and LOCAL in _aliases(order.team, settings).values():

@@ -42,6 +42,11 @@ class Summary:
     def at_rest(self) -> int:
         return self.ended + self.gated
 
+    @property
+    def is_working(self) -> bool:
+        """A job that has stopped may still have calls out."""
+        return self.state == "running" or bool(self.in_flight)
+
 
 _SUMMARY = f"""
     SELECT j.id, team, state, pause_code, pause_reason, created_at,
