@@ -3,17 +3,15 @@
 import json
 import re
 import sys
-from typing import TYPE_CHECKING, Any
-
-from agency.jobs.progress import dollars
-from agency.jobs.progress import summary_json as summary_json
-
-if TYPE_CHECKING:
-    from agency.store.summaries import Summary
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
 
 DONE, INCOMPLETE, USAGE, PAUSED, INTERRUPTED = 0, 1, 2, 3, 130
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
+"""The last two override the direction of the text that follows."""
 
 
 def harmless(text: str) -> str:
@@ -22,25 +20,37 @@ def harmless(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)
+    print(harmless(text), file=sys.stderr)
 
 
 def show(text: str) -> None:
     print(harmless(text))
 
 
-def show_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+def show_json(value: Any, for_editing: bool = False) -> None:
+    indent = 2 if for_editing or sys.stdout.isatty() else None
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=datetime.isoformat)
+    print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
-def counts(job: "Summary") -> str:
-    others = {"need a human": job.needs_human, "failed": job.failed, "cancelled": job.cancelled}
-    others["at a gate"] = job.gated
-    parts = [f"{job.done:,} of {job.inputs:,} done"]
-    return ", ".join(parts + [f"{count:,} {name}" for name, count in others.items() if count])
+def present(as_json: bool, value: Any, lines: Iterable[str], if_none: str = "") -> None:
+    """The value for `--json`, or else the lines for people."""
+    if as_json:
+        show_json(value)
+    elif text := "\n".join(lines):
+        show(text)
+    elif if_none:
+        say(if_none)
 
 
-def spending(job: "Summary") -> str:
-    cost = f", {dollars(job.cost)}" if job.cost else ""
-    reused = f", {job.reused:,} replies reused" * bool(job.reused)
-    return f"{job.calls:,} calls, {job.tokens:,} tokens{cost}{reused}"
+def one_line(text: str) -> str:
+    """A file's name or a model's words must not pass for further lines of a list."""
+    return " ".join(text.splitlines())
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+
+
+def short_path(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from agency.cli import completion
 from tests.support.model import Gate, ScriptedModel, issue, rework
 from tests.support.reading import ROOF, kinds, note
 from tests.support.user import eventually
@@ -58,6 +59,12 @@ def test_a_job_at_its_ceiling_exits_3_with_its_inputs_pending(user):
         ("wait job-0", "agency status"),
         ("trace TASK-1", "no card TASK-1"),
         ("inbox approve", "--job"),
+        ("run digest a.txt --max-input-cost inf", "--max-input-cost"),
+        ("run digest a.txt --out=", "'--out' is empty"),
+        ("status job-\udcff", "not UTF-8"),
+        ("team history nobody", "no team"),
+        ("blackboard history nothing", "no entry"),
+        ("blackboard set terms --file gone.txt", "gone.txt"),
     ],
 )
 def test_bad_usage_exits_2_with_the_cause_and_calls_no_model(user, model, arguments, told):
@@ -67,6 +74,25 @@ def test_bad_usage_exits_2_with_the_cause_and_calls_no_model(user, model, argume
 
     assert (ran.status, ran.stdout, model.calls) == (2, "", [])
     assert told in ran.stderr
+
+
+def test_a_job_goes_on_when_nobody_reads_its_messages(user):
+    running = user.start("run", "digest", user.write("a.txt", ROOF), "--out", "out")
+    running.stderr.close()
+
+    assert running.wait(150) == 0
+    assert '"status":"done"' in (user.folder / "out/results.jsonl").read_text()
+
+
+def test_pause_and_cancel_answer_in_json_and_tab_knows_the_job(user, monkeypatch):
+    job = user.run(user.write("a.txt", ROOF), "--max-tokens", 10, "--out", "elsewhere").job
+    monkeypatch.chdir(user.folder)
+    monkeypatch.setenv("AGENCY_HOME", str(user.settings["home"]))
+
+    states = [user.agency(verb, job, "--json").json["state"] for verb in ("pause", "cancel")]
+
+    assert states == ["paused", "cancelled"]
+    assert job in completion.jobs()
 
 
 def test_trace_tells_a_cards_decisions_messages_and_calls(user, model):

@@ -10,7 +10,7 @@ from tempfile import NamedTemporaryFile
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
-    ["agency.cli.following", "agency.engine.dispatch", "agency.store.migrate", "psycopg"]
+    ["agency.cli.following.job", "agency.engine.dispatch", "agency.store.migrate", "psycopg"]
 )
 
 

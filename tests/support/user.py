@@ -17,6 +17,7 @@ import psutil
 import psycopg
 from psycopg.rows import dict_row
 
+from agency.cli.errors import UNEXPECTED
 from agency.local.stack import Need, Stack
 from agency.settings import PREFIX, load_settings
 from agency.teams.files import BUILT_IN
@@ -61,6 +62,12 @@ def eventually(condition, seconds=60):
     return value
 
 
+def _assert_no_crash(stderr):
+    if UNEXPECTED in stderr:
+        stderr += Path(stderr.split()[-1]).read_text()
+    assert "Traceback" not in stderr, stderr
+
+
 class User:
     def __init__(self, folder, **settings):
         self.folder = folder
@@ -86,13 +93,13 @@ class User:
             stdout, stderr = (stream.decode() for stream in process.communicate(timeout=seconds))
         finally:
             process.kill()
-        assert "Traceback" not in stderr, stderr
+        _assert_no_crash(stderr)
         return Ran(process.returncode, stdout, stderr)
 
     def agency(self, *arguments, **settings):
         words, environment = list(map(str, arguments)), self._environment(settings)
         ran = Ran(*run_forked(words, self.folder, environment, seconds=150))
-        assert "Traceback" not in ran.stderr, ran.stderr
+        _assert_no_crash(ran.stderr)
         return ran
 
     def _environment(self, settings):

@@ -10,7 +10,7 @@ import pytest
     ("module", "unwanted"),
     [
         ("agency.cli", {"pydantic", "sqlalchemy", "rich"}),
-        ("agency.cli.following", {"aiohttp", "celery", "genai_prices", "alembic", "pygit2"}),
+        ("agency.cli.following.job", {"aiohttp", "celery", "genai_prices", "alembic", "pygit2"}),
     ],
 )
 def test_commands_load_no_library_that_they_can_do_without(module, unwanted):

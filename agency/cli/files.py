@@ -1,0 +1,37 @@
+"""Files that commands read or write themselves, outside any job."""
+
+import asyncio
+from contextlib import closing
+from pathlib import Path
+
+from agency.documents import Document, Readers, load_file
+from agency.errors import AgencyError
+from agency.jobs import rows
+
+
+def read_document(file: Path) -> Document:
+    """As a job would read it. Raises Unreadable."""
+    is_row = rows.split(file)
+    name, content = ("row.txt", rows.load_row(file)) if is_row else (file.name, load_file(file))
+    with closing(Readers()) as readers:
+        return asyncio.run(readers.read(name, content))
+
+
+def check_can_write(*files: Path | None) -> None:
+    """For reports, which would otherwise fail only once their run has been paid for."""
+    from agency.jobs.export import check_writable
+
+    for file in filter(None, files):
+        if file.is_dir():
+            raise AgencyError(f"{file} is a folder. Name a file.")
+        check_writable(file.parent)
+
+
+def write_whole(file: Path, text: str) -> None:
+    draft = file.with_name(f".{file.name}.tmp")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, "utf-8")
+        draft.replace(file)
+    except OSError as error:
+        raise AgencyError(f"Cannot write {file}: {error.strerror}. Name another file.") from None

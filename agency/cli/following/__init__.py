@@ -1,0 +1,1 @@
+"""Waiting in the foreground for work to end, with its progress shown."""
