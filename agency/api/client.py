@@ -4,10 +4,10 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 from pydantic import BaseModel
 
-from agency.api.guest import off_the_loop
+from agency.api.event_loop import off_the_loop
 from agency.api.job import Job, set_going
 from agency.api.options import Name, Names, Options, PlainSchema, submission
-from agency.api.stay import Stay
+from agency.api.sessions import Sessions
 from agency.jobs import status, submit
 from agency.jobs.asking import estimate_of
 from agency.jobs.estimate import Estimate
@@ -32,7 +32,7 @@ class Client:
     def __init__(self, settings: Settings | None = None, *, keep: bool = False) -> None:
         given = settings or load_settings()
         home = given.home.expanduser().resolve()
-        self._stay = Stay(given.model_copy(update={"home": home}), keep)
+        self._sessions = Sessions(given.model_copy(update={"home": home}), keep)
 
     def __enter__(self) -> Self:
         return self
@@ -42,7 +42,7 @@ class Client:
 
     def close(self) -> None:
         """If that stops the stack, unfinished jobs are paused, and `wait` later resumes them."""
-        self._stay.end()
+        self._sessions.end()
 
     @overload
     def submit(
@@ -71,11 +71,11 @@ class Client:
         asked = submission(team, inputs, schema, options)
         order = self._order(asked)
         order.check_sandbox()
-        refuse_local_batch(order, self._stay.settings)
-        system = self._stay.working().system
+        refuse_local_batch(order, self._sessions.settings)
+        system = self._sessions.working().system
         job = off_the_loop(lambda: submit.create(system, order, asked.ceilings, asked.out))
-        set_going(self._stay, system, job)
-        return Job(self._stay, job.id, schema if isinstance(schema, type) else None)
+        set_going(self._sessions, system, job)
+        return Job(self._sessions, job.id, schema if isinstance(schema, type) else None)
 
     def estimate(
         self,
@@ -87,7 +87,7 @@ class Client:
     ) -> Estimate:
         """The calls, tokens and cost of the same `submit`, without rework. It calls no model."""
         order = self._order(submission(team, inputs, schema, options))
-        return off_the_loop(lambda: estimate_of(order, with_local_model(self._stay.settings)))
+        return off_the_loop(lambda: estimate_of(order, with_local_model(self._sessions.settings)))
 
     @overload
     def job(self, job_id: str, schema: type[Record]) -> Job[Record]: ...
@@ -97,12 +97,12 @@ class Client:
 
     def job(self, job_id: str, schema: type[BaseModel] | None = None) -> Job[Any]:
         """An earlier job, however it was started."""
-        return Job(self._stay, self._stay.stored().summary(job_id).id, schema)
+        return Job(self._sessions, self._sessions.stored().summary(job_id).id, schema)
 
     def jobs(self, most: int = 20) -> list[Status]:
         """The newest first."""
-        return self._stay.stored().system.do(status.recent, most)
+        return self._sessions.stored().system.do(status.recent, most)
 
     def _order(self, asked: Submission) -> Order:
-        stored = self._stay.settings.has_stored
-        return order_for(asked, self._stay.stored().system if stored else None)
+        stored = self._sessions.settings.has_stored
+        return order_for(asked, self._sessions.stored().system if stored else None)

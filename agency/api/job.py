@@ -9,10 +9,10 @@ from typing import Generic, Unpack
 
 from pydantic import BaseModel
 
-from agency.api.guest import off_the_loop
+from agency.api.event_loop import off_the_loop
 from agency.api.options import Maxima, Name, ceilings_of
 from agency.api.result import Result, parsed
-from agency.api.stay import Stay
+from agency.api.sessions import Sessions
 from agency.jobs import control, lines, status, submit
 from agency.jobs.export import Export
 from agency.jobs.lines import Output
@@ -25,9 +25,9 @@ from agency.store import jobs
 class Job(Generic[Output]):
     """From `Client.submit` or `Client.job`."""
 
-    def __init__(self, stay: Stay, job_id: str, model: type[BaseModel] | None) -> None:
+    def __init__(self, sessions: Sessions, job_id: str, model: type[BaseModel] | None) -> None:
         self.id = job_id
-        self._stay, self._model = stay, model
+        self._sessions, self._model = sessions, model
 
     def __repr__(self) -> str:
         return f"Job({self.id!r})"
@@ -41,7 +41,7 @@ class Job(Generic[Output]):
         system = self._system
         while not lines.has_stopped(system, self.id) or control.renew_overview(system, job):
             self._rest(began, timeout)
-        self._stay.announce()
+        self._sessions.announce()
         return self.status()
 
     def stream(self, timeout: float | None = None) -> Iterator[Result[Output]]:
@@ -51,7 +51,7 @@ class Job(Generic[Output]):
             yield from (parsed(line, self._model) for line in found)
             if not found:
                 self._rest(began, timeout)
-        self._stay.announce()
+        self._sessions.announce()
 
     def results(self) -> Iterator[Result[Output]]:
         """As they stand, in the inputs' order, pending ones too."""
@@ -71,10 +71,10 @@ class Job(Generic[Output]):
 
     def resume(self, **maxima: Unpack[Maxima]) -> Status:
         """Ceilings that are not given stay as they were."""
-        ceilings, endpoints = ceilings_of(maxima), self._stay.settings.endpoints
+        ceilings, endpoints = ceilings_of(maxima), self._sessions.settings.endpoints
         system = self._working()
         job = off_the_loop(lambda: control.resume(system, self._stored, ceilings, endpoints))
-        set_going(self._stay, system, job)
+        set_going(self._sessions, system, job)
         return self.status()
 
     def cancel(self) -> Status:
@@ -86,27 +86,27 @@ class Job(Generic[Output]):
         """Try the failed inputs again."""
         system, job = self._working(), self._stored
         control.retry(system, job)
-        set_going(self._stay, system, job)
+        set_going(self._sessions, system, job)
         return self.status()
 
     @property
     def _system(self) -> System:
-        return self._stay.stored().system
+        return self._sessions.stored().system
 
     @property
     def _stored(self) -> jobs.Job:
         return self._system.do(jobs.load, self.id)
 
     def _working(self) -> System:
-        return self._stay.working_on(self._stored).system
+        return self._sessions.working_on(self._stored).system
 
     def _attended(self) -> jobs.Job:
         """With workers, if it needs any, and resumed if it only stopped with its stack."""
         job = self._stored
         control.renew_overview(self._system, job)
-        if self._stay.stored().summary(self.id).pause_code == control.INTERRUPTED:
+        if self._sessions.stored().summary(self.id).pause_code == control.INTERRUPTED:
             system = self._working()
-            set_going(self._stay, system, control.resume(system, job, {}, {}))
+            set_going(self._sessions, system, control.resume(system, job, {}, {}))
         elif not lines.has_stopped(self._system, self.id):
             _send(self._working(), job)
         return job
@@ -118,8 +118,8 @@ class Job(Generic[Output]):
         time.sleep(min(left, pause_after(began)))
 
 
-def set_going(stay: Stay, system: System, job: jobs.Job) -> None:
-    stay.started.add(job.id)
+def set_going(sessions: Sessions, system: System, job: jobs.Job) -> None:
+    sessions.started.add(job.id)
     _send(system, job)
 
 

@@ -56,7 +56,7 @@ def submission(
     elif schema is not None and not isinstance(schema, dict):
         schema = load_schema(Path(schema))
     rest: dict[str, Any] = dict(options)
-    output = schema_for(schema, rest.pop("fields", ()))
+    output = schema_for(schema, _listed(rest.pop("fields", ())))
     references = _listed(rest.pop("references", ()))
     own = {
         key: rest.pop(key)

@@ -1,10 +1,10 @@
-"""A client's stay on the stack. Each part starts when it is first needed."""
+"""A client's sessions on the stack. Each starts when it is first needed."""
 
 import atexit
 from contextlib import AbstractContextManager, ExitStack, suppress
 from threading import Lock
 
-from agency.api.guest import off_the_loop
+from agency.api.event_loop import off_the_loop
 from agency.jobs import control
 from agency.local.session import Session, session
 from agency.operations import webhook
@@ -12,11 +12,11 @@ from agency.settings import Settings
 from agency.store.jobs import Job
 
 
-class Stay:
+class Sessions:
     def __init__(self, settings: Settings, keep: bool) -> None:
         self.settings, self._keep = settings, keep
         self._lock, self._exits = Lock(), ExitStack()
-        self._sessions: dict[str, Session] = {}
+        self._open: dict[str, Session] = {}
         self.started: set[str] = set()
         """The jobs that this client set going."""
 
@@ -41,7 +41,7 @@ class Stay:
             try:
                 self._pause_started()
             finally:
-                self._sessions.clear()
+                self._open.clear()
                 off_the_loop(self._exits.close)
 
     def _abandon(self) -> None:
@@ -52,7 +52,7 @@ class Stay:
 
     def _pause_started(self) -> None:
         """As after Ctrl-C in `run`, a job whose stack stops is paused, and `wait` resumes it."""
-        on, started = next(iter(self._sessions.values()), None), self.started
+        on, started = next(iter(self._open.values()), None), self.started
         self.started = set()
         if on and on.stack.temporary:
             for job_id in started:
@@ -60,7 +60,7 @@ class Stay:
 
     def _once(self, purpose: str, entered: AbstractContextManager[Session]) -> Session:
         with self._lock:
-            if purpose not in self._sessions:
-                self._sessions[purpose] = off_the_loop(lambda: self._exits.enter_context(entered))
+            if purpose not in self._open:
+                self._open[purpose] = off_the_loop(lambda: self._exits.enter_context(entered))
                 atexit.register(self._abandon)
-            return self._sessions[purpose]
+            return self._open[purpose]
