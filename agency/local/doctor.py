@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from agency.errors import AgencyError
 from agency.local import model
 from agency.local.home import Home
 from agency.local.model import GB
@@ -117,9 +118,17 @@ def _own_services(settings: Settings) -> Iterator[Check]:
 def _model_server(alias: str, endpoint: Endpoint) -> Check:
     import aiohttp
 
+    from agency.models.lookup import provider_for
+
     name = f"model {alias}"
     try:
-        status = asyncio.run(_list_models(endpoint))
+        provider = provider_for(alias, endpoint)
+        if not provider.models_address:
+            return Check(name, True, "not asked, since its protocol has no list of models")
+        url, headers = provider.models_address(endpoint.url), provider.headers(endpoint.key)
+        status = asyncio.run(_status(url, headers))
+    except AgencyError as error:
+        return Check(name, False, str(error))
     except ValueError:
         return Check(name, False, "its key holds a character that no key has: copy it again")
     except (aiohttp.ClientError, TimeoutError) as error:
@@ -132,22 +141,15 @@ def _model_server(alias: str, endpoint: Endpoint) -> Check:
     return _check(name, status == 200, f"{endpoint.url} answers with HTTP {status}", fix)
 
 
-async def _list_models(endpoint: Endpoint) -> int:
+async def _status(url: str, headers: dict[str, str]) -> int:
     import aiohttp
 
-    from agency.models import anthropic_wire, openai_wire
-    from agency.models.families import guess_family
     from agency.models.network import proxy_for
 
-    if (endpoint.family or guess_family(endpoint.url, endpoint.name)) == "anthropic":
-        base = anthropic_wire.address(endpoint.url).removesuffix("/messages")
-        headers = anthropic_wire.headers(endpoint.key)
-    else:
-        base, headers = endpoint.url, openai_wire.headers(endpoint.key)
     timeout = aiohttp.ClientTimeout(total=reach.TIMEOUT_SECONDS)
     async with (
-        aiohttp.ClientSession(headers=headers, timeout=timeout, proxy=proxy_for(base)) as session,
+        aiohttp.ClientSession(headers=headers, timeout=timeout, proxy=proxy_for(url)) as session,
         # No redirects: a key goes only to the endpoint that it was set for.
-        session.get(f"{base}/models", allow_redirects=False) as response,
+        session.get(url, allow_redirects=False) as response,
     ):
         return response.status
