@@ -18,7 +18,7 @@ from agency.jobs.system import System
 from agency.operations import health, reach
 from agency.settings import Settings
 from agency.store import incidents
-from agency.store.incidents import Event, by_subject
+from agency.store.incidents import Event, Total, by_subject
 from agency.teams.parts import Kind
 
 REFRESH_SECONDS = 2
@@ -31,6 +31,10 @@ ROWS = (
     ("Oldest, in seconds", "oldest_seconds"),
     ("Workers", "workers"),
 )
+TOTALS = (
+    ("Taken back from a silent worker, in all", Event.LEASE_EXPIRED),
+    ("Failed cards, in all", Event.CARD_FAILED),
+)
 
 
 class Backlog:
@@ -40,7 +44,7 @@ class Backlog:
         self.web_url = settings.web_url
         self.refresh_seconds = REFRESH_SECONDS
         self.reading: health.Reading | None = None
-        self._failed: dict[str, float] = {}
+        self._totals: list[Total] = []
         self._flower = flower
         self._system = System(settings, reach.give_up)
         self._read()
@@ -58,7 +62,10 @@ class Backlog:
         return {
             **{label: [getattr(each, field) for each in roles.values()] for label, field in ROWS},
             "Tasks in the last minute": [ended[task_name(Kind(role))] for role in roles],
-            "Failed cards, in all": [self._failed.get(role, 0) for role in roles],
+            **{
+                label: [by_subject(self._totals, event).get(role, 0) for role in roles]
+                for label, event in TOTALS
+            },
         }
 
     async def _refresh(self) -> None:
@@ -66,7 +73,7 @@ class Backlog:
 
     def _read(self) -> None:
         try:
-            self._failed = by_subject(self._system.do(incidents.totals), Event.CARD_FAILED)
+            self._totals = self._system.do(incidents.totals)
             self.reading = health.read(self._system)
         except AgencyError:
             self.reading = None
