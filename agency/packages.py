@@ -74,8 +74,9 @@ class Package:
             ) as scratch:
                 asyncio.run(self._solve_and_link(Path(scratch)))
         except Exception as error:  # rattler's errors share no base class.
+            cause = str(error).rpartition("Caused by: ")[2].strip()
             raise AgencyError(
-                f"Could not install {self.name} from conda-forge: {error}\n"
+                f"Could not install {self.name} from conda-forge: {cause}\n"
                 "Its first use needs the network: check the connection or HTTPS_PROXY, and the "
                 f"free disk space, then try again. Or {self.instead}."
             ) from None
