@@ -14,6 +14,8 @@ _LOOKALIKES = str.maketrans(
     | dict.fromkeys("\u200b\ufeff", "")
     | {"＝": "="}
 )
+_FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
+"""As pasted from a chat."""
 _STRING = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')""")
 
 
@@ -31,7 +33,7 @@ def read_text(file: Path) -> str:
 
 def mend_toml(text: str) -> str:
     """With plain quotes and spaces on each line that TOML refuses. Valid strings are kept whole."""
-    lines = text.split("\n")
+    lines = _FENCED.sub(r"\1\2", text).split("\n")
     while (index := _refused_line(lines)) is not None:
         parts = _STRING.split(lines[index])
         parts[::2] = [between.translate(_LOOKALIKES) for between in parts[::2]]

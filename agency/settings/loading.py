@@ -27,10 +27,9 @@ def load_settings(environment: Mapping[str, str] = os.environ, file: Path = FILE
             saved = {key: value for key, value in saved.items() if key not in facts}
     context = {"folder": file.parent, "from_file": saved.keys() - given.keys()}
     try:
-        settings = Settings.model_validate(saved | given, context=context)
+        return Settings.model_validate(saved | given, context=context)
     except ValidationError as error:
         raise AgencyError(_explain(error, given, file)) from None
-    return settings.model_copy(update={"home": settings.home.expanduser().resolve()})
 
 
 def _from_file(file: Path) -> dict[str, Any]:

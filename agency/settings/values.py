@@ -20,7 +20,7 @@ from pydantic import (
 
 from agency.errors import AgencyError
 from agency.settings.section import PREFIX, Section
-from agency.settings.tools import SecretUrl, Tools
+from agency.settings.tools import AbsolutePath, SecretUrl, Tools
 
 FILE = Path("agency.toml")
 IN_FLIGHT = 64
@@ -84,7 +84,9 @@ class Endpoint(Section):
 
 
 class Settings(Section):
-    home: Path = Field(default_factory=lambda: user_data_path("agency"))
+    home: AbsolutePath = Field(
+        default_factory=lambda: user_data_path("agency"), validate_default=True
+    )
     database_url: SecretStr | None = None
     broker_url: SecretStr | None = None
 

@@ -101,6 +101,7 @@ def test_a_mistake_is_named_without_showing_a_key(load, text, variables, told):
     "content",
     [
         SAVED.encode("utf-8-sig"),
+        f"```toml{SAVED}```\n".encode(),
         SAVED.replace("\n", "\r\n").encode("utf-16"),
         SAVED.replace("\n", "\r").encode("utf-16-be"),
         re.sub(r'"(.*)"', r"“\1”", SAVED).encode(),
