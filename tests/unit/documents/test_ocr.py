@@ -9,8 +9,8 @@ from fpdf import FPDF
 from PIL import Image, ImageFilter, ImageOps
 
 from agency.documents import Unreadable, limits, read_document
-from agency.documents.ocr_layout import laid_out
-from agency.documents.tesseract import Word
+from agency.documents.ocr.layout import laid_out
+from agency.documents.ocr.tesseract import Word
 from tests.support.scans import picture, saved
 
 TEXT = "The roof will cost $184,000 in all."

@@ -16,7 +16,7 @@ HANG = "__import__('time').sleep(60)"
 
 def reading_children(process):
     commands = {child: child.as_dict(["cmdline"])["cmdline"] or [] for child in process.children()}
-    return [child for child, words in commands.items() if "agency.documents.reader" in words]
+    return [child for child, words in commands.items() if "agency.documents.pool.reader" in words]
 
 
 class RunsTheName:

@@ -1,4 +1,4 @@
-"""A reading process: `python -m agency.documents.reader DESCRIPTOR PARENT_PID MEMORY_BYTES`."""
+"""A reading process. Its arguments are its pipe, its parent's id and its limit on memory."""
 
 import os
 import sys
@@ -10,8 +10,8 @@ from multiprocessing.connection import Connection
 import psutil
 
 from agency.documents import cores, hangs
-from agency.documents.child import OUT_OF_MEMORY, TAKEN, Assignment
 from agency.documents.document import Document, Unreadable
+from agency.documents.pool.child import OUT_OF_MEMORY, TAKEN, Assignment
 from agency.documents.reading import read_or_refuse
 
 # A new process gives back the memory that large files left behind.

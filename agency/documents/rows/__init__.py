@@ -11,8 +11,8 @@ from agency.documents.document import Extraction, Row, Unreadable
 from agency.documents.formats.sniffing import format_of, suffix_of
 from agency.documents.formats.tables import Rows
 from agency.documents.formats.text import find_separator, records
-from agency.documents.header import find_header
-from agency.documents.json_rows import json_rows
+from agency.documents.rows.header import find_header
+from agency.documents.rows.json_rows import json_rows
 
 __all__ = ["Row", "read_rows"]
 

@@ -41,7 +41,7 @@ class Child:
             numbers = map(str, (theirs.fileno(), os.getpid(), memory_bytes))
             self._process = subprocess.Popen(
                 # With -P, so that no file in the working folder shadows a module.
-                [sys.executable, "-P", "-m", "agency.documents.reader", *numbers],
+                [sys.executable, "-P", "-m", "agency.documents.pool.reader", *numbers],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 process_group=0,  # Out of reach of Ctrl-C, and stopped with its Tesseracts.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from agency.documents.tesseract import Word
+from agency.documents.ocr.tesseract import Word
 
 CHINESE = re.compile("[\u3000-\u303f\u3400-\u9fff\uff00-\uffef]")
 _CELL_BYTES = 24

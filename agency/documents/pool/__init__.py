@@ -7,10 +7,10 @@ from queue import Empty, LifoQueue
 from threading import Event
 
 from agency.documents import cores, limits
-from agency.documents.child import Assignment, Child, Gone
 from agency.documents.decoding import plain_utf8
 from agency.documents.document import Document, Unreadable
 from agency.documents.formats.sniffing import format_of
+from agency.documents.pool.child import Assignment, Child, Gone
 from agency.documents.reading import Read, read_document, read_or_refuse
 
 _INLINE_BYTES = 64 * 1024

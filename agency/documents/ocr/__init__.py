@@ -7,8 +7,8 @@ from typing import NamedTuple
 from PIL import Image, ImageChops, ImageFilter
 
 from agency.documents.document import Part
-from agency.documents.ocr_layout import CHINESE, laid_out
-from agency.documents.tesseract import Word, recognise
+from agency.documents.ocr.layout import CHINESE, laid_out
+from agency.documents.ocr.tesseract import Word, recognise
 
 # Confidences, from 0 to 100. docs/documents.md has the measurements behind the first three.
 _SURE_FIGURE = 90
