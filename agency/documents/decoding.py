@@ -19,7 +19,7 @@ _MOST_DAMAGE = 0.01
 def plain_utf8(content: bytes) -> str | None:
     """The text, if the bytes are beyond doubt UTF-8. UTF-16 and ISO-2022 can be valid UTF-8 too."""
     controls = len(content) - len(content.translate(None, _CONTROL_BYTES))
-    if controls > len(content) * _MOST_DAMAGE or b"\x1b$" in content:
+    if controls > max(len(content) * _MOST_DAMAGE, 1) or b"\x1b$" in content:
         return None
     try:
         return content.decode("utf-8-sig")

@@ -21,7 +21,8 @@ class Sheet(NamedTuple):
     name: str
     path: str
     rows: Rows
-    uncalculated: bool
+    uncalculated: set[int]
+    """The rows in which a formula stands for want of its value."""
 
 
 def sheets(package: Package, main: str) -> Iterator[Sheet]:
@@ -54,10 +55,9 @@ class _Workbook:
         # Programs that cannot calculate save 0 for each formula, and ask Excel to do it on opening.
         self._placeholder = "0" if settings.get("fullCalcOnLoad") in _TRUE else None
 
-    def read_sheet(self, path: str) -> tuple[Rows, bool]:
-        """The sheet's cells, and whether any shows a formula for want of its value."""
+    def read_sheet(self, path: str) -> tuple[Rows, set[int]]:
         rows: Rows = defaultdict(dict)
-        number, uncalculated = 0, False
+        number, uncalculated = 0, set()
         for element in self._package.stream(path, "row", "mergeCell"):
             if tag(element) == "mergeCell":
                 _repeat_label(rows, element.get("ref", ""))
@@ -68,7 +68,7 @@ class _Workbook:
                 fields = {tag(field): field for field in cell}
                 if "f" in fields and self._lacks_value(cell, fields.get("v")):
                     rows[number][column] = f"={fields['f'].text or '(formula)'}"
-                    uncalculated = True
+                    uncalculated.add(number)
                 elif text := self._text(cell, fields):
                     rows[number][column] = text
         return rows, uncalculated

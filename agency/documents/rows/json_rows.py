@@ -11,6 +11,8 @@ from agency.documents.document import Row, Unreadable
 # Numbers stay as they were written: 1.10 is not 1.1.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _INK = re.compile(r"\S")
+_NO_RECORD = re.compile(r"\s*(?:(?:#|//).*)?")
+"""A blank line, or a comment."""
 _SPREAD_OVER_LINES = re.compile(r"\s*(?:\[\s*\{.*[^\]\s]|[\[{])[ \t]*\n")
 
 Records = dict[int, object]
@@ -35,7 +37,7 @@ def _records(text: str, may_wrap: bool) -> Records:
         records = _values(text)
     except (json.JSONDecodeError, RecursionError) as error:
         lines = enumerate(text.split("\n"), 1)
-        records = {number: _line(line) for number, line in lines if line.strip()}
+        records = {number: _line(line) for number, line in lines if not _NO_RECORD.fullmatch(line)}
         all_bad = all(isinstance(record, Unreadable) for record in records.values())
         if all_bad or _SPREAD_OVER_LINES.match(text):
             raise _refusal(error, in_file=True) from None
@@ -73,6 +75,10 @@ def _refusal(error: json.JSONDecodeError | RecursionError, in_file: bool) -> Unr
         return limits.too_deep(limits.JSON_DEPTH, "JSON values")
     place = f"line {error.lineno}, column {error.colno}" if in_file else f"column {error.colno}"
     cause = error.msg.removesuffix(" at")
+    if error.doc[: error.pos].rstrip().endswith(",") and error.doc.startswith(
+        ("}", "]"), error.pos
+    ):
+        cause = "a comma before the closing bracket"
     return Unreadable("corrupt", f"This is not valid JSON ({cause} at {place}). Correct it.")
 
 

@@ -155,3 +155,36 @@ def test_any_text_gives_rows_or_a_refusal(text, name):
         return
     assert len({row.label for row in found}) == len(found)
     assert all(bool(row.text) != bool(row.error) for row in found)
+
+
+def test_a_row_that_lacks_a_value_or_a_character_fails_alone():
+    found = rows(workbook(A=[["item", "cost"], ["Tea", "=2*3"], ["Jam", 4]]), "a.xlsx")
+    assert (found.pop("2").code, found) == ("uncalculated", {"3": "item: Jam\n\ncost: 4"})
+    found = rows((TABLE * 3).encode() + "009,Thé,2".encode("cp1252"))
+    assert "another encoding" in found.pop("10").message
+    assert list(found.values()) == TEXTS * 3
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a;b\nx;1.200,5\ny;3\nTotal:;1.203,50", {"2": "a: x\n\nb: 1.200,5", "3": "a: y\n\nb: 3"}),
+        ("a,b\n,(kg)\nx,1\ny,2", {"3": "a: x\n\nb (kg): 1", "4": "a: y\n\nb (kg): 2"}),
+        ("a,b\n,n/a\nx,1", {"2": "b: n/a", "3": "a: x\n\nb: 1"}),
+        ("size\nm\nl", {"2": "size: m", "3": "size: l"}),
+        ("```csv\na,b\nx,1\n```\n", {"3": "a: x\n\nb: 1"}),
+        ("a,b\nAnn\xa0Lee\0,1\xa0250", {"2": "a: Ann Lee\n\nb: 1\xa0250"}),
+    ],
+)
+def test_totals_units_and_what_pasting_leaves_are_no_records(content, expected):
+    assert rows(content) == expected
+
+
+def test_a_total_that_does_not_add_up_is_a_record():
+    assert rows("firm,sales\nShell,3\nBP,2\nTotal,4")["4"] == "firm: Total\n\nsales: 4"
+
+
+def test_json_lines_as_people_type_them():
+    found = rows('```json\n# Note\n{"a": 1}\n{"a": 2, }\n// End\n```', "a.jsonl")
+    assert "a comma before the closing bracket" in found.pop("4").message
+    assert found == {"3": "a: 1"}
