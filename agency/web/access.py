@@ -60,7 +60,10 @@ def _caller(request: Request, _: Annotated[object, Depends(_documented)]) -> Acc
 def _at_least(level: Level) -> Callable[[Account], Account]:
     def checked(account: Annotated[Account, Depends(_caller)]) -> Account:
         if not account.may(level):
-            message = f"That needs the level {level}, and {account.name} is a {account.level}."
+            message = (
+                f"That needs the level {level}, and {account.name} is a {account.level}. Sign in "
+                "with another account, or ask whoever runs this server for one."
+            )
             raise Refusal(403, "forbidden", message)
         return account
 

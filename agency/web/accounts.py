@@ -83,7 +83,8 @@ def sign_in(system: System, name: str, password: str, address: str) -> str:
 
     system.do(count)
     stored, secret = system.do(accounts.password_hash, name), secrets.token_urlsafe()
-    wrong = Refusal(401, "wrong_password", "The name or the password is wrong.")
+    message = "The name or the password is wrong. `agency account password NAME` sets a new one."
+    wrong = Refusal(401, "wrong_password", message)
     try:
         with _hashing:
             _hasher.verify(stored or _decoy(), _composed(password))

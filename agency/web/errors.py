@@ -1,6 +1,8 @@
 """Every error is answered as {"error": {"code", "message"}}."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import quote, urlencode
 
 from fastapi import FastAPI, Request, Response
@@ -15,6 +17,13 @@ from agency.jobs.lines import Cause
 from agency.web.refusal import Refusal
 
 UNSIGNED = "unsigned"
+_BY_STATUS = {
+    400: "The body cannot be read. Send it as JSON, in UTF-8.",
+    404: "Nothing has this address. Check its spelling.",
+    405: "This address does not take that method. /openapi.json lists those that it takes.",
+    413: "The request is too large. Send documents to /api/uploads, and name the upload.",
+}
+"""For the framework's own refusals, which give only the status's name."""
 
 
 class Failure(BaseModel):
@@ -54,15 +63,32 @@ def as_refusal(error: Exception) -> Refusal:
         case AgencyError():
             return Refusal(400, "bad_request", str(error))
         case RequestValidationError():
-            places = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            return Refusal(422, "invalid", "; ".join(places))
+            return Refusal(422, "invalid", " ".join(dict.fromkeys(map(_fault, error.errors()))))
         case exc.DataError() | UnicodeEncodeError():
-            return Refusal(422, "invalid", "The request holds a value that cannot be stored.")
-        case HTTPException():
-            code = "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name
-            return Refusal(error.status_code, code.lower(), error.detail, error.headers)
+            message = "The request holds a NUL, half a character or too large a number. Remove it."
+            return Refusal(422, "invalid", message)
+        case HTTPException(status_code=status):
+            code = "too_large" if status == 413 else HTTPStatus(status).name.lower()
+            return Refusal(status, code, _BY_STATUS.get(status, error.detail), error.headers)
         case Outage() | exc.TimeoutError():
             message = "The database is not answering. Nothing is lost: try again shortly."
             return Refusal(503, "unavailable", message, {"Retry-After": "5"})
-    message = "The server failed. Its log has the cause."
+    message = "The server failed. Try again, and if it recurs, read the cause in the web log."
     return Refusal(500, "internal", message, {"Connection": "close"})
+
+
+def _fault(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's problems, with its fix."""
+    part, *keys = problem["loc"]
+    name = ".".join(map(str, keys))
+    match problem["type"]:
+        case "json_invalid":
+            return f"Correct the body's JSON: {problem['ctx']['error']} at character {name}."
+        case _ if part == "body" and not keys:
+            return "Send a JSON object as the body, with Content-Type: application/json."
+        case "missing":
+            return f"The {part} has no {name}. Add it."
+        case "extra_forbidden":
+            return f"There is no key {name}. Remove it, or find its spelling in /openapi.json."
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    return f"Correct {name}: {message.rstrip('.')}."

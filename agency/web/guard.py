@@ -52,7 +52,11 @@ class Guard:
         if request.method in READING or origin is None:
             return None
         if _place(origin) not in {own, self._public} - {None}:
-            return Refusal(403, "wrong_origin", "A page of another site may change nothing here.")
+            message = (
+                "A page of another site may change nothing here. Behind a proxy, set "
+                "AGENCY_WEB_URL to the address that browsers use."
+            )
+            return Refusal(403, "wrong_origin", message)
         return None
 
     def _is_probe(self, request: Request) -> bool:

@@ -64,7 +64,7 @@ def start(system: System, asked: Asked, account: str, key: str | None) -> tuple[
 
     def checked(claim: Claim) -> str:
         if claim.fingerprint != wanted.fingerprint:
-            message = f"That Idempotency-Key was used for another request, which is {claim.job}."
+            message = f"That Idempotency-Key started {claim.job} with another body. Use a new key."
             raise Refusal(409, "key_reused", message)
         return claim.job
 

@@ -50,6 +50,21 @@ def test_every_route_needs_an_account_and_a_change_needs_its_level(site):  # noq
     assert stranger.get("/api/session").status_code == 401
 
 
+def test_a_mistaken_request_is_told_its_cause_and_its_fix(site):  # noqa: F811
+    api, as_json = site.program(), {"Content-Type": "application/json"}
+    for reply, told in [
+        (api.post("/api/jobs", data={"team": "digest"}), "Content-Type: application/json"),
+        (api.post("/api/jobs", content="{team: 1}", headers=as_json), "Correct the body's JSON"),
+        (api.post("/api/jobs", content=b'"Zo\xeb"', headers=as_json), "in UTF-8"),
+        (api.post("/api/jobs", json={}), "The body has no team. Add it."),
+        (api.post("/api/jobs", json={"team": "a", "max_token": 1}), "no key max_token. Remove"),
+        (api.get("/api/jobs?limit=0"), "Correct limit: it must be greater than or equal to 1."),
+        (api.get("/api/job"), "Check its spelling."),
+        (api.put("/api/jobs"), "does not take that method"),
+    ]:
+        assert told in reply.json()["error"]["message"]
+
+
 def test_only_known_hosts_and_origins_are_served(user):
     with serving(user, web_url="https://agency.test") as public:
         client, name = public.stranger(), public.account()

@@ -7,9 +7,10 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.jobs.order import LIBRARY_TOOLS
+from agency.quality import registry
+from agency.quality.regress.trials import needs_a_schema
 from agency.store import versions
 from agency.teams import files
-from agency.teams.load import GIVEN, build_team, load_team
 from agency.teams.team import Team
 from agency.web.access import Backend, Operator
 from agency.web.console.rendering import render
@@ -32,18 +33,11 @@ def new_job_page(request: Request, account: Operator, system: Backend) -> Respon
 def _offers(db: Connection) -> list[Offer]:
     offers = []
     for name in dict.fromkeys([*files.built_in(), *versions.teams(db)]):
-        released = versions.standing(db, name).released
-        try:
-            if released:
-                team = build_team(name, versions.files(db, name, released.version), any_schema=True)
-            elif name in files.built_in():
-                team = load_team(name, any_schema=True)
-            else:
-                continue
-        except AgencyError as error:
-            offers.append(Offer(name, str(error), []))
-        else:
-            offers.append(_offer(team))
+        if name in files.built_in() or versions.standing(db, name).released:
+            try:
+                offers.append(_offer(registry.find(db, name)))
+            except AgencyError as error:
+                offers.append(Offer(name, str(error), []))
     return sorted(offers, key=lambda offer: not offer.takes)
 
 
@@ -58,6 +52,6 @@ def _offer(team: Team) -> Offer:
         "goal": reads,
         "rows": reads,
         "overview": bool(team.overview),
-        "schema": any(role.schema_file == GIVEN for role in team.roles.values()),
+        "schema": needs_a_schema(team),
     }
     return Offer(team.name, team.description, [part for part, taken in parts.items() if taken])

@@ -40,7 +40,9 @@ def _job(job_id: str, _: Viewer, system: Backend) -> Progress:
 
 def _input(job_id: str, position: int, _: Viewer, system: Backend) -> Input:
     if not (found := system.do(browsing.inputs_at, job_id, [position])):
-        raise Refusal(404, "not_found", f"{job_id} has no input {position}.")
+        raise Refusal(
+            404, "not_found", f"{job_id} has no input {position}. Choose one on its page."
+        )
     return found[0]
 
 

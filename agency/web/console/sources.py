@@ -96,7 +96,8 @@ def _source(db: Connection, job_id: str, listed: Input, name: str) -> Document:
 )
 def _read(db: Connection, document_id: str | None) -> Document:
     if not (document := documents.read(db, document_id)):
-        raise Refusal(404, "not_found", "No text has been read from this source.")
+        message = "This source has no text to show: it has not been read yet, or cannot be read."
+        raise Refusal(404, "not_found", message)
     return document
 
 

@@ -60,7 +60,7 @@ def role_form(
 ) -> HTMLResponse:
     team = system.do(registry.find, name, version)
     if role and role not in team.roles:
-        raise AgencyError(f"{name} has no role {role!r}.")
+        raise AgencyError(f"{name} has no role {role!r}. Choose one on the team's page.")
     blank = RoleEdit.model_construct(name="", goal="", prompt="", step=Place())
     software = team.builds_software
     return render(

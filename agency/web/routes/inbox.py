@@ -104,7 +104,7 @@ def _given(desk: Desk, asked: Answer) -> answers.Answer | settling.Settle:
         case "approve" | "edit" | "reject" if asked.at is not None:
             return settling.settled(desk, asked.at, asked.verdict, asked.content)
         case _ if asked.at is not None:
-            raise AgencyError("One point or field can only be approved, edited or rejected.")
+            raise AgencyError("Only a whole card can be skipped or retried. Leave out `at`.")
         case "edit":
             return editing.edit_from(desk, asked.content)
         case "reject" if not asked.comment.strip():

@@ -48,7 +48,7 @@ async def upload(_: Operator, request: Request, system: Backend) -> Upload:
         except (FormParserError, ClientDisconnect):
             raise AgencyError(f"The upload is not whole, valid {FORM}. Send it again.") from None
         if not received.files:
-            raise AgencyError("The upload has no files, or only hidden ones.")
+            raise AgencyError("The upload has no files, or only hidden ones. Add a document.")
         kept = await run_in_threadpool(uploads.keep, system, received.files)
     return Upload(upload=kept, files=list(received.files), skipped=received.skipped)
 
