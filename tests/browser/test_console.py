@@ -1,15 +1,19 @@
 """The console in a real browser, on real workers."""
 
 import zipfile
+from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from agency.store import alerts
+from tests.support.batches import BatchServer
 from tests.support.browser import *  # noqa: F403
+from tests.support.browser import visiting
 from tests.support.fields import asked, cited, filled, statuses, workers
 from tests.support.model import Gate, good_reply, point
 from tests.support.reading import ROOF, SMALL_CARDS, WRONG, claiming, ledger, two_halves
-from tests.support.web import PASSWORD
+from tests.support.web import PASSWORD, serving
 
 HOSTILE = "<img src=x onerror=alert(1)> is <b>bold</b>."
 FIELDS = ["seller", "total:number", "due:date", "tags:list"]
@@ -93,6 +97,51 @@ def test_the_form_asks_for_what_each_team_takes(user, visit):
     page.get_by_role("textbox", name="Question").fill("What is the total?")
     press(page, "Estimate")
     expect(page.locator("[data-figure=inputs]")).to_have_text("1")
+
+
+def start(page, file, *boxes):
+    """Returns the estimated cost."""
+    page.goto("/new-job")
+    page.get_by_label("Choose files").first.set_input_files(file)
+    page.get_by_label("Write an overview").uncheck()
+    for box in boxes:
+        page.get_by_label(box).check()
+    press(page, "Estimate")
+    expect(page.locator("#estimate")).to_be_visible()
+    cost = page.locator("[data-figure=cost]").inner_text()
+    press(page, "Start the job")
+    expect(page.locator("#progress")).to_be_visible()
+    return cost
+
+
+def test_replies_are_reused_unless_the_form_says_afresh(user, model, visit):
+    page, file = visit("/"), user.folder / user.write("a.txt", ROOF)
+    calls = []
+    for boxes in [(), (), ("Ask the model afresh",)]:
+        start(page, file, *boxes)
+        assert user.agency("wait", page.url.rpartition("/")[2]).status == 0
+        calls.append(len(model.calls))
+    assert calls == [2, 2, 4]
+
+
+def test_the_form_sends_a_job_through_the_batch_api(user, model, chromium):
+    with (
+        closing(BatchServer(model, "openai")) as provider,
+        serving(user, **provider.settings) as site,
+        visiting(chromium, site) as visit,
+    ):
+        page, file = visit("/new-job"), user.folder / user.write("a.txt", ROOF)
+        page.get_by_label("Choose files").first.set_input_files(file)
+        press(page, "Estimate")
+        expect(page.locator("#estimate")).to_be_visible()
+        direct = page.locator("[data-figure=cost]").inner_text()
+        page.get_by_label("batch API").check()
+        expect(page.locator("#estimate")).to_be_hidden()
+
+        batched = start(page, file, "batch API")
+        assert float(batched[1:]) == pytest.approx(float(direct[1:]) / 2, abs=1e-4)
+        expect(page.locator("#progress")).to_contain_text("1 of 1 done")
+        assert [len(batch.bodies) for batch in provider.batches] == [1, 1]
 
 
 def test_a_citation_marks_its_passage_and_html_stays_text(user, model, visit):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,12 @@ def chromium():
 
 @pytest.fixture
 def visit(chromium, site):
+    with visiting(chromium, site) as opened:
+        yield opened
+
+
+@contextmanager
+def visiting(chromium, site):
     """Opens a page as a new account, whose name is the page's `account`. None stays signed out.
 
     The test fails if a script throws, if the security policy blocks anything, or if a page asks
