@@ -70,12 +70,19 @@ def add(folder: Path, draft: Draft, id: str | None, values: list[str]) -> str:
             case = parse_cases(f"{before}\n{entry}", file)[-1]
             with trials.naming(case):
                 trials.team_for(case, folder.resolve().name, texts)
-            with file.open("a", encoding="utf-8") as cases:
-                cases.write("\n" * bool(before) + entry)
+            _rewrite(file, before + "\n" * bool(before) + entry)
             undo.pop_all()
     except OSError as error:
         raise AgencyError(f"Cannot write {error.filename}: {error.strerror}.") from None
     return _as_toml(table).rstrip()
+
+
+def _rewrite(file: Path, text: str) -> None:
+    """Whole, since UTF-8 cannot be added to a file that was saved as UTF-16."""
+    has_crlf = file.exists() and b"\r" in file.read_bytes()
+    draft = file.with_name(f".{file.name}.new")
+    draft.write_text(text, "utf-8", newline="\r\n" if has_crlf else "\n")
+    draft.replace(file.resolve())
 
 
 def _new_id(given: str | None, draft: Draft, ids: list[str], folder: Path) -> str:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, field_validat
 
 from agency.documents import Unreadable, load_file
 from agency.errors import AgencyError
+from agency.settings.hand_written import mend_toml
 from agency.teams import files
 from agency.teams.fields import load_schema, schema_of_fields
 from agency.teams.mistakes import MOST_TOLD, from_validation, unknown
@@ -88,7 +89,7 @@ def read_cases(file: Path) -> list[Case]:
 
 def read_top(text: str, file: Path) -> Table:
     try:
-        top: Table = _with_dates_as_text(tomllib.loads(text))
+        top: Table = _with_dates_as_text(tomllib.loads(mend_toml(text)))
     except tomllib.TOMLDecodeError as error:
         raise AgencyError(f"{file}: {error}. Check the quotes, commas and brackets.") from None
     if strange := next(_unknown_keys(top, [*DEFAULTS, "shelves", "cases"]), None):

@@ -61,6 +61,10 @@ class Measurement(BaseModel, frozen=True):
     schemas: dict[str, dict[str, Any]]
     cases: dict[str, Tried]
 
+    def has(self, id: str, fingerprint: str) -> bool:
+        """Whether it tried this case, with the same input and checks."""
+        return id in self.cases and self.cases[id].fingerprint == fingerprint
+
     def trials(self, ids: Sequence[str]) -> Iterator[Trial]:
         return (trial for id in ids for trial in self.cases[id].trials)
 

@@ -63,8 +63,9 @@ class Report(BaseModel, frozen=True):
 def report_on(now: Measurement, baseline: Measurement | None) -> Report:
     known: dict[str, Any] = {"run": now.run, "team": now.team, "version": now.version}
     known["measurement"] = now
-    earlier = {id: case.fingerprint for id, case in baseline.cases.items()} if baseline else {}
-    paired = [id for id, case in now.cases.items() if earlier.get(id) == case.fingerprint]
+    paired = [
+        id for id, case in now.cases.items() if baseline and baseline.has(id, case.fingerprint)
+    ]
     known["figures"] = own = figures(now, paired or list(now.cases))
     scored = f"success {own.success:.0%}"
     scored += "" if own.correctness is None else f", correctness {own.correctness:.0%}"

@@ -135,6 +135,20 @@ def measurement_of(system: System, run_id: str) -> Measurement:
     return ended.measurement
 
 
+def can_compare(system: System, team: str) -> bool:
+    """Whether the team's baseline has any of its cases as they now are."""
+    folder = files.find(team)
+    baseline = stored_baseline(system, folder.resolve().name)
+    return any(baseline and baseline.has(c.id, c.fingerprint) for c in load_cases(folder))
+
+
+def adopt(system: System, run_id: str) -> None:
+    """Make the run the baseline, unless there is one that it could have been compared with."""
+    measured = measurement_of(system, run_id)
+    if not report_on(measured, stored_baseline(system, measured.team)).baseline:
+        set_baseline(system, run_id)
+
+
 def has_baseline(system: System, team_name: str) -> bool:
     return stored_baseline(system, team_name) is not None
 

@@ -15,6 +15,7 @@ from agency.jobs.files import File
 from agency.jobs.order import LIBRARY_TOOLS, Order, place_order
 from agency.jobs.system import System
 from agency.quality.regress.cases import Case, check_fields
+from agency.quality.regress.unattainable import unattainable
 from agency.store import trials
 from agency.store.summaries import Summary
 from agency.teams.files import Files
@@ -60,6 +61,8 @@ def team_for(case: Case, name: str, texts: Files) -> Team:
     if not case.output and needs_a_schema(team):
         raise AgencyError(f"say what {name} should look for: give fields or schema")
     check_fields(case.expected, team.output)
+    if team.output and (fault := next(unattainable(case.expected, team.output), None)):
+        raise AgencyError(fault)
     if (team.works_on == "documents") != (case.content is not None):
         raise AgencyError(
             f"{name} works on documents, so give text or file"

@@ -1,6 +1,7 @@
 """The case file, the checks and the statistics, with no services."""
 
 import random
+from contextlib import nullcontext
 from itertools import combinations, product
 
 import pytest
@@ -43,6 +44,28 @@ def test_a_mistake_is_told_with_its_place_and_its_fix(tmp_path, text, told):
     assert told in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("expected", "told"),
+    [
+        ("values = { total = '1,250.50' }", 'values.total: no result can be "1,250.50"; write a n'),
+        ("values = { code = 42 }", "values.code: no result can be 42; write text"),
+        ("values = { due = '03/05/2026' }", "write a date such as"),
+        ("values = { paid = 'yes' }", "write true or false"),
+        ("values = { kind = 'bil' }", 'write one of "bill", "quote"'),
+        ("values = { tags = 'a' }", "write a list"),
+        ("values = { tags = ['a', 1] }", "values.tags: no result can be 1"),
+        ("values = { total = 1 }\nnulls = ['total']", "a value is expected for total too"),
+        ("values = { total = 3, due = 2026-05-03, kind = 'Bill', tags = [], paid = false }", None),
+    ],
+)
+def test_a_value_that_no_result_could_have_is_refused(tmp_path, expected, told):
+    fields = ["code", "total:number", "due:date", "paid:boolean", "kind:bill|quote", "tags:list"]
+    (tmp_path / "cases.toml").write_text(f"{CASE}text = 'x'\nfields = {fields}\n{expected}")
+    [case] = load_cases(tmp_path)
+    with pytest.raises(AgencyError, match=told) if told else nullcontext():
+        assert trials.team_for(case, "extract", files.read(files.find("extract"))).output
+
+
 @pytest.mark.parametrize("name", files.built_in())
 def test_the_built_in_cases_suit_their_teams_and_each_has_a_single_agent(name, tmp_path):
     folder = files.find(name)
@@ -63,6 +86,15 @@ def test_any_text_comes_back_from_an_added_case(tmp_path_factory, phrase, docume
     [case] = load_cases(folder)
     assert (case.goal, case.documents) == (phrase, draft.documents)
     assert stands_in(case.expected.mentions[0], phrase)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_case_is_added_to_a_file_as_windows_saved_it(tmp_path, encoding):
+    files.copy("research", folder := tmp_path / "own")
+    (folder / "cases.toml").write_text(f"{CASE}goal = “Zoë?”", encoding, newline="\r\n")
+    adding.add(folder, Draft("b", "", goal="Café?"), None, [])
+    assert [case.goal for case in load_cases(folder)] == ["Zoë?", "Café?"]
+    assert b"\r\n[[cases]]\r\n" in (folder / "cases.toml").read_bytes()
 
 
 def test_phrases_and_values_are_compared_as_a_reader_would():
