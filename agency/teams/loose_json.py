@@ -7,7 +7,7 @@ _STRING = r'"(?:\\.|[^"\\\n])*+"?'
 _LOOKALIKE = re.compile(
     rf"""{_STRING}
     | [“”„](?P<curly> [^"“”„\n]*+ )["“”]
-    | (?P<blank> //[^\n]*+ | /\*.*?(?:\*/|\Z) | [^\S\n ] | [\u200b\ufeff] )
+    | (?P<blank> (?://|```)[^\n]*+ | /\*.*?(?:\*/|\Z) | [^\S\n ] | [\u200b\ufeff] )
     | (?P<wide> [［］｛｝：，] )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -16,7 +16,7 @@ _HALF_WIDTH = str.maketrans("［］｛｝：，", "[]{}:,")
 
 
 def strict(text: str) -> str:
-    """With plain quotes, spaces and punctuation, and no comment or trailing comma."""
+    """With plain quotes, spaces and punctuation, and no comment, code fence or last comma."""
     return _LAST_COMMA.sub(_mended, _LOOKALIKE.sub(_mended, text))
 
 

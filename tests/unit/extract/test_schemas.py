@@ -81,6 +81,7 @@ def test_a_pydantic_schema_is_read_with_its_constraints(tmp_path, encoding):
     ("clean", "typed"),
     [
         ('"date"}', '"date", }'),
+        ('{"type": "object"', '```json\n{"type": "object"'),
         ('"number"}', '"number"}, // With tax.\n'),
         ('{"due"', '{ /* "a": 1, */ "due"'),
         ('"type": "number"', "“type”：\u00a0“number”"),
