@@ -26,7 +26,7 @@ def review(brief: Brief) -> Ask:
     )
     facts = clipped("\n".join(_facts(brief)), showing.room(brief, own_form) // 4)
     told = showing.story(brief)
-    lines = git.diff(brief.code, work.base, work.with_own_tests).splitlines()
+    lines = git.diff(brief.code, work.base, work.files | _own_tests(brief)).splitlines()
     sizes = [estimate_tokens(line) + 1 for line in lines]
     room = max(showing.room(brief, own_form, facts, told), 1)
     part = plans.pack(range(work.reviewed, len(lines)), sizes, room)[0]
@@ -44,6 +44,14 @@ def review(brief: Brief) -> Ask:
     title = "The diff:" if len(part) == len(lines) else "One part of the diff (judge only this):"
     diff = showing.fenced(title, "\n".join(lines[part.start : part.stop]))
     return Ask([diff, facts, told, brief.correction()], conclude, own_form)
+
+
+def _own_tests(brief: Brief) -> dict[str, str]:
+    """Without the card's number, so that a rerun asks the same and can reuse the review."""
+    if not (text := brief.work.tests.get(brief.work.own_tests or "")):
+        return {}
+    path = brief.cast.team.workspace.tests.replace("{card}", "N")
+    return {path: text.replace(f"test_{brief.card.id}_", "test_N_")}
 
 
 def _facts(brief: Brief) -> list[str]:
