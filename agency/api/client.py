@@ -13,7 +13,7 @@ from agency.jobs.asking import estimate_of
 from agency.jobs.estimate import Estimate
 from agency.jobs.lines import Json
 from agency.jobs.order import Order
-from agency.jobs.setup import refuse_local_batch
+from agency.jobs.setup import check_startable
 from agency.jobs.status import Status
 from agency.jobs.submission import Submission, order_for
 from agency.local.stack import with_local_model
@@ -70,8 +70,7 @@ class Client:
         """Start a job on files, folders or globs. It returns once they have all been stored."""
         asked = submission(team, inputs, schema, options)
         order = self._order(asked)
-        order.check_sandbox()
-        refuse_local_batch(order, self._sessions.settings)
+        check_startable(order, self._sessions.settings)
         system = self._sessions.working().system
         job = off_the_loop(lambda: submit.create(system, order, asked.ceilings, asked.out))
         set_going(self._sessions, system, job)

@@ -103,12 +103,12 @@ class Job(Generic[Output]):
     def _attended(self) -> jobs.Job:
         """With workers, if it needs any, and resumed if it only stopped with its stack."""
         job = self._stored
-        control.renew_overview(self._system, job)
-        if self._sessions.stored().summary(self.id).pause_code == control.INTERRUPTED:
+        if control.needs_workers(self._system, job):
             system = self._working()
-            set_going(self._sessions, system, control.resume(system, job, {}, {}))
-        elif not lines.has_stopped(self._system, self.id):
-            _send(self._working(), job)
+            if self._sessions.stored().summary(self.id).pause_code == control.INTERRUPTED:
+                set_going(self._sessions, system, control.resume(system, job, {}, {}))
+            else:
+                _send(system, job)
         return job
 
     def _rest(self, began: float, timeout: float | None) -> None:

@@ -97,7 +97,7 @@ def _carry(it: Attended) -> bool:
 def _follow_carried(it: Attended) -> None:
     assert it.run.carries
     job = it.system.do(_summary, it.run.carries)
-    if job and (job.state == "running" or job.in_flight):
+    if job and job.is_working:
         return
     if job and not _at_ceiling(job) and (left := _left(Ceiling(**it.run.carried_to or {}), job)):
         _submit(it, left)

@@ -57,6 +57,7 @@ def test_a_job_at_its_ceiling_exits_3_with_its_inputs_pending(user):
         ("run digest a.txt --max-cost 1", "price"),
         ("run digest a.txt --max-tokens 0", "above zero"),
         ("wait job-0", "agency status"),
+        ("cancel job-0", "agency status"),
         ("trace TASK-1", "no card TASK-1"),
         ("inbox approve", "--job"),
         ("run digest a.txt --max-input-cost inf", "--max-input-cost"),

@@ -112,7 +112,7 @@ def cancel(job_id: options.JobName, as_json: options.AsJson = False) -> None:
     from agency.local.session import session
 
     with session() as on:
-        control.cancel(on.system, job_id)
+        control.cancel(on.system, on.job(job_id).id)
         job = on.summary(job_id)
     say(f"{job_id} is {job.state}: {counts(job)}.")
     if job.in_flight:

@@ -64,7 +64,7 @@ def run(
     from agency.cli.reports.projection import show_estimate
     from agency.jobs.asking import estimate_of
     from agency.jobs.export import Export, check_writable
-    from agency.jobs.setup import refuse_local_batch
+    from agency.jobs.setup import check_startable
     from agency.jobs.submission import Submission, order_for
     from agency.local.session import session
     from agency.local.stack import with_local_model
@@ -103,8 +103,7 @@ def run(
             show_estimate(estimate_of(order, with_local_model(settings)), as_json)
             return
         check_writable(out or order.results(settings))
-        order.check_sandbox()
-        refuse_local_batch(order, settings)
+        check_startable(order, settings)
         on = sessions.enter_context(session(settings, workers=True, keep=detach, within=stored))
         _tell_of_releases(team, order)
         job = following.start(on, order, asked.ceilings, out)

@@ -147,7 +147,7 @@ def health(
     Example:
       agency health --worker
     """
-    from agency.operations.launch import has_worker_here
+    from agency.operations.deployment import has_worker_here
 
     try:
         settings = _checked()
@@ -161,7 +161,7 @@ def health(
 
 def _checked() -> "Settings":
     from agency.operations import reach
-    from agency.operations.launch import wait_for_schema
+    from agency.operations.deployment import wait_for_schema
     from agency.settings import load_settings
 
     settings = load_settings()

@@ -26,11 +26,9 @@ def wait(job_id: options.JobName, out: options.Out = None, as_json: options.AsJs
         on = sessions.enter_context(session())
         job = on.job(job_id)
         export = Export(on.system, job, out)  # It refuses a bad --out before any work starts.
-        control.renew_overview(on.system, job)
-        summary = on.summary(job_id)
-        interrupted = summary.pause_code == control.INTERRUPTED
-        if summary.state == "running" or interrupted or summary.in_flight:
+        if control.needs_workers(on.system, job):
             on = sessions.enter_context(on.with_workers(job))
+        interrupted = on.summary(job_id).pause_code == control.INTERRUPTED
         with following.interruptible(on, job, watching=not interrupted):
             if interrupted:
                 job = control.resume(on.system, job, {}, {})
