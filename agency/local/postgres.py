@@ -95,6 +95,7 @@ def clear_crash(data: Path, cluster_name: str) -> None:
 
 def main(programs: Path, data: Path, port: str) -> None:
     password = os.environ.pop(PASSWORD_VARIABLE)
+    os.environ["LC_ALL"] = "C"
     if not data.exists():
         create_cluster(programs, data, password)
     cluster_name = f"agency-{hashlib.sha256(bytes(data)).hexdigest()[:16]}"

@@ -26,9 +26,12 @@ def search_path() -> str:
 
 
 def bare_environment() -> dict[str, str]:
-    """For the servers, which have no use for the user's keys."""
+    """For the servers, which have no use for the user's keys.
+
+    With no locale Python takes UTF-8, without which it cannot start from a checkout in 我的文件.
+    """
     kept = {name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ}
-    return kept | {"PATH": search_path(), "LC_ALL": "C"}
+    return kept | {"PATH": search_path()}
 
 
 def celery_environment(settings: Settings) -> dict[str, str]:

@@ -45,12 +45,15 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture
-def installed(wheel, tmp_path):
+def installed(wheel, tmp_path, monkeypatch):
     """An environment that borrows the dependencies of this one, but cannot see the checkout."""
     prefix = tmp_path / AWKWARD / "venv"
     venv.create(prefix, symlinks=True)
     [packages] = prefix.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    # As `uv run` leaves for a checkout. Python 3.11 reads it in the locale's encoding.
+    (packages / "checkout.pth").write_text(str(prefix), "utf-8")
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
     run(prefix / "bin/python", "-m", "installer", "--compile-bytecode", "0", wheel)
     return prefix
 
