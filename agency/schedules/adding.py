@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.jobs.export import check_writable
+from agency.jobs.destination import check_writable
 from agency.jobs.order import Order
 from agency.jobs.setup import freeze
 from agency.jobs.submission import order_for

@@ -1,5 +1,7 @@
 """The steps of a scheduled regression. Each is safe to repeat after a crash."""
 
+import shlex
+
 from agency.errors import AgencyError
 from agency.jobs.submission import team_name
 from agency.jobs.system import System
@@ -18,13 +20,13 @@ def advance(it: Attended) -> None:
     elif not (report := runs.report(it.system, it.run.id)):
         return
     elif report.verdict == "no_baseline":
-        if not runs.has_baseline(it.system, report.team):
-            runs.set_baseline(it.system, it.run.id)
-        it.move("baseline", f"{report.team} had no baseline, and has one now.")
+        runs.adopt(it.system, it.run.id)
+        it.move("baseline", f"{report.team} had no baseline for these cases, and has one now.")
     elif report.verdict == "passed":
         it.move("passed", report.summary)
     else:
-        it.move(report.verdict, report.summary, alert=report.verdict)
+        way_on = f"To see the cases: agency regress {shlex.quote(it.plan.asked.team)}"
+        it.move(report.verdict, f"{report.summary} {way_on}", alert=report.verdict)
 
 
 def has_begun(it: Attended) -> bool:

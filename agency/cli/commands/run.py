@@ -63,7 +63,8 @@ def run(
     from agency.cli.following import job as following
     from agency.cli.reports.projection import show_estimate
     from agency.jobs.asking import estimate_of
-    from agency.jobs.export import Export, check_writable
+    from agency.jobs.destination import check_writable
+    from agency.jobs.export import Export
     from agency.jobs.setup import check_startable
     from agency.jobs.submission import Submission, order_for
     from agency.local.session import session

@@ -131,8 +131,8 @@ def _test(stored: "Session", team: str, new: "Team", ceilings: "Ceilings") -> st
     check_sandbox(team)
     with session(stored.given, workers=True) as on:
         old = on.system.do(releases.predecessor, new)
-        if old and not runs.has_baseline(on.system, new.name):
-            say(f"There is no baseline yet, so version {old} runs first.")
+        if old and not runs.can_compare(on.system, team):
+            say(f"There is no baseline for these cases, so version {old} runs first.")
             _run(on, team, version_or_files(on, team, old), ceilings)
         return _run(on, team, new, ceilings)
 

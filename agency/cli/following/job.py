@@ -16,7 +16,8 @@ from agency.cli.reports.job import counts_and_spending, next_steps, screening
 from agency.cli.reports.parts import Part
 from agency.flow.budget import Ceilings
 from agency.jobs import control, sample, submit
-from agency.jobs.export import OVERVIEW, Export
+from agency.jobs.destination import OVERVIEW
+from agency.jobs.export import Export
 from agency.jobs.files import File
 from agency.jobs.order import Order
 from agency.jobs.polling import pause_after

@@ -27,8 +27,9 @@ def counts(job: Summary) -> str:
 
 def counts_and_spending(job: Summary) -> str:
     cost = f", {dollars(job.cost)}" if job.cost else ""
+    cached = f" ({job.cached_tokens:,} cached)" * bool(job.cached_tokens)
     reused = f", {job.reused:,} replies reused" * bool(job.reused)
-    return f"{counts(job)}; {job.calls:,} calls, {job.tokens:,} tokens{cost}{reused}"
+    return f"{counts(job)}; {job.calls:,} calls, {job.tokens:,} tokens{cached}{cost}{reused}"
 
 
 def next_steps(job: Summary) -> list[str]:

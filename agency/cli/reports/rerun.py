@@ -3,7 +3,8 @@
 from typing import Any
 
 from agency.cli.reports.parts import Part
-from agency.jobs.changes import KINDS, NAME, Changes
+from agency.jobs.changes import KINDS, Changes
+from agency.jobs.destination import CHANGES
 from agency.jobs.export import Export
 from agency.local.session import Session
 from agency.store import carryovers
@@ -18,7 +19,7 @@ def report(on: Session, job: Job, export: Export) -> Part:
     if found := export.changes:
         first = {kind: [line.input for line in found.first[kind]] for kind in KINDS[:-1]}
         keys["rerun"] = {"since": found.since} | {kind: found.counts[kind] for kind in KINDS}
-        keys["rerun"] |= {"first": first, "list": str(export.folders.out / NAME)}
+        keys["rerun"] |= {"first": first, "list": str(export.folders.out / CHANGES)}
         lines += _change_lines(found)
     corrected = on.system.do(carryovers.counts, job.id)
     if any(corrected.values()):
@@ -41,4 +42,4 @@ def _change_lines(found: Changes) -> list[str]:
         ]
         others = counts[kind] - len(names)
         lines.append(f"  {kind}: {', '.join(names)}" + f" and {others:,} more" * bool(others))
-    return lines + [f"  The whole list is in {NAME}."] * (len(lines) > 1)
+    return lines + [f"  The whole list is in {CHANGES}."] * (len(lines) > 1)

@@ -22,7 +22,7 @@ def outline(team: Team, folder: Path) -> str:
         "Blackboard": list(team.blackboard),
         "Limits": [", ".join(f"{key} {value:g}" for key, value in team.limits)],
     }
-    lines = [f"{team.name}: {team.description}", f"Folder: {folder}"]
+    lines = [team.name + f": {team.description}" * bool(team.description), f"Folder: {folder}"]
     for title, entries in blocks.items():
         lines += ["", title, *(f"  {entry}" for entry in entries)] * bool(entries)
     return "\n".join(lines)

@@ -3,7 +3,7 @@ import os
 import shlex
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from types import SimpleNamespace
 
 import pytest
@@ -69,7 +69,7 @@ def test_tables_line_up_chinese_names():
 def test_a_log_gets_a_line_of_progress_for_a_change_and_seldom_otherwise(monkeypatch, capsys):
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now, strftime=lambda _: "12:00")
     monkeypatch.setattr(progress, "time", clock)
-    job = Summary("job", "digest", "running", None, None, None, 4, *[0] * 7, None, 0, 0)
+    job = Summary(**{each.name: 0 for each in fields(Summary)} | {"inputs": 4})
 
     with progress.Progress(job) as shown:
         for clock.now in range(400):
