@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, Engine
 
-from agency.store.database import through_outages
+from agency.store.database import through_outages, transact
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -73,12 +73,7 @@ def in_transactions(
     database: Engine, handle: Callable[[Connection, Sequence[Item]], Sequence[Answer]]
 ) -> Batcher[Item, Answer]:
     """A batcher that holds each batch through a database outage, however long."""
-
-    def commit(items: Sequence[Item]) -> Sequence[Answer]:
-        with database.begin() as db:
-            return handle(db, items)
-
-    return Batcher(lambda items: through_outages(lambda: commit(items), _warn))
+    return Batcher(lambda items: through_outages(lambda: transact(database, handle, items), _warn))
 
 
 def _warn(tries: int) -> None:

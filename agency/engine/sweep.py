@@ -9,7 +9,7 @@ from agency.flow.advance import advance
 from agency.flow.cards import GATE
 from agency.flow.change import Change
 from agency.flow.outcomes import Failed, Outcome, Parked
-from agency.store import admission, cards, commit, jobs, ledger, recovery
+from agency.store import admission, cards, commit, jobs, ledger, recovery, twins
 from agency.store.cards import Ready
 from agency.store.recovery import Sighting, Situation
 
@@ -44,7 +44,7 @@ def sweep(
             ready += _end(db, job_id, list(of_one_job))
     for job in running:
         with database.begin() as db:
-            ready += admission.admit(db, job)
+            ready += twins.release(db, job.id) + admission.admit(db, job)
             if reason := recovery.starved_for(db, job.id):
                 jobs.pause(db, job.id, "ceiling", reason)
             elif recovery.waits_at_gates(db, job.id):
