@@ -1,7 +1,6 @@
 """A worker process's engine. Celery's threads hand their bundles to its one event loop."""
 
 import asyncio
-import gc
 import time
 from collections.abc import Callable, Coroutine, Sequence
 from threading import Thread
@@ -31,8 +30,6 @@ LINGER_SHARE = 0.2
 SHORTEST_LINGER, LONGEST_LINGER = 0.1, 1.0
 BUSY_PAUSE = 0.1
 """While ready cards would only queue for a slot, they wait this long to share a message."""
-YOUNG_OBJECTS = 50_000
-"""Between collections. At Python's 700, the turns in flight are searched over and over."""
 
 
 class Runtime:
@@ -52,8 +49,6 @@ class Runtime:
         self._trace = trace
         Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
         self._wait(self._start())
-        gc.freeze()
-        gc.set_threshold(YOUNG_OBJECTS)
 
     def run(self, kind: Kind, ids: list[int], then: Kind | None = None) -> list[int]:
         """Take a turn on each card. Returns the cards that are now ready for `then`."""
