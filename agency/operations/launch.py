@@ -14,7 +14,6 @@ from typing import NoReturn
 
 from agency.errors import AgencyError
 from agency.operations.startup import spare_the_collector
-from agency.settings import Settings
 
 WORKER_OPTIONS = ("-P", "threads", "-E", "--without-gossip", "--without-mingle")
 BAD_SETTINGS = 2
@@ -38,14 +37,6 @@ def or_exit() -> Iterator[None]:
     except AgencyError as error:
         print(f"Error: {error}", file=sys.__stderr__, flush=True)
         sys.exit(BAD_SETTINGS)
-
-
-def wait_for_schema(settings: Settings) -> None:
-    import_module("agency.operations.deployment").wait_for_schema(settings)
-
-
-def has_worker_here(settings: Settings) -> bool:
-    return bool(import_module("agency.operations.deployment").has_worker_here(settings))
 
 
 class _BesideAgency:
