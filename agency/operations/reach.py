@@ -8,15 +8,16 @@ from agency.errors import AgencyError
 from agency.settings import Settings
 
 TIMEOUT_SECONDS = 5
+_NEXT = "Start the server, or correct the URL."
 
 
 def require(settings: Settings, *, with_broker: bool = True) -> None:
     """Raises if one of the user's own servers cannot be used."""
     database, broker = settings.database_url, with_broker and settings.broker_url
     if database and (trouble := database_trouble(database.get_secret_value())):
-        raise AgencyError(f"Cannot use the database in AGENCY_DATABASE_URL: {trouble}")
+        raise AgencyError(f"Cannot use the database in AGENCY_DATABASE_URL: {trouble}\n{_NEXT}")
     if broker and (trouble := broker_trouble(broker.get_secret_value())):
-        raise AgencyError(f"Cannot use the Redis in AGENCY_BROKER_URL: {trouble}")
+        raise AgencyError(f"Cannot use the Redis in AGENCY_BROKER_URL: {trouble}\n{_NEXT}")
 
 
 def give_up(tries: int) -> None:

@@ -25,7 +25,9 @@ def read_text(file: Path) -> str:
         content = file.read_bytes()
         text = content.decode(json.detect_encoding(content))
     except OSError as error:
-        raise AgencyError(f"Cannot read {file}: {error.strerror}.") from None
+        raise AgencyError(
+            f"Cannot read {file}: {error.strerror}. Check the path and its permissions."
+        ) from None
     except UnicodeDecodeError:
         raise AgencyError(f"{file} is not UTF-8. Save it again with that encoding.") from None
     return re.sub(r"\r+\n|\r", "\n", text).removesuffix("\x1a")
