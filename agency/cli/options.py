@@ -10,6 +10,7 @@ from agency.errors import AgencyError
 
 if TYPE_CHECKING:
     from agency.flow.budget import Ceilings
+    from agency.jobs.submission import Submission
 
 
 def flag(name: str, description: str) -> Any:
@@ -91,12 +92,28 @@ def schema(file: Path | None, fields: list[str] | None) -> dict[str, Any] | None
     return schema_for(load_schema(file) if file else None, fields or ())
 
 
-def ceilings(**maxima: float | None) -> "Ceilings":
-    """By the options' names, such as `max_cost`."""
+def submission(**params: Any) -> "Submission":
+    """From the parameters of `run`, which `schedule add` has too."""
+    from agency.jobs.submission import Submission
+
+    as_they_are = ("team", "goal", "template", "rows", "draft", "fresh", "batch", "out")
+    return Submission(
+        **{name: params[name] for name in as_they_are},
+        inputs=params["inputs"] or [],
+        references=params["references"] or [],
+        output=schema(params["schema_file"], params["fields"]),
+        overview=not params["no_overview"],
+        ceilings=ceilings(**params),
+    )
+
+
+def ceilings(**params: Any) -> "Ceilings":
+    """From those of a command's parameters that are maxima, such as `max_cost`."""
     from pydantic import ValidationError
 
     from agency.jobs.asking import Limits
 
+    maxima = {name: params[name] for name in params if name.startswith("max_")}
     try:
         return Limits.model_validate(maxima).ceilings
     except ValidationError as error:

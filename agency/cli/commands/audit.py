@@ -45,8 +45,8 @@ def audit(
 
     \b
     Examples:
-      agency audit job-270104-9f2c1a --size 50
-      agency audit job-270104-9f2c1a --right 1 --wrong 2
+      agency audit job-270104-9f2c1a07be --size 50
+      agency audit job-270104-9f2c1a07be --right 1 --wrong 2
     """
     from agency.cli.reports import audit as reports
     from agency.jobs.people import user_name

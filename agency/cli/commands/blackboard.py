@@ -34,7 +34,7 @@ def listing(
 
     \b
     Example:
-      agency blackboard --job job-270104-9f2c1a
+      agency blackboard --job job-270104-9f2c1a07be
     """
     if context.invoked_subcommand:
         return

@@ -24,7 +24,7 @@ def pause(job_id: options.JobName, as_json: options.AsJson = False) -> None:
 
     \b
     Example:
-      agency pause job-270104-9f2c1a
+      agency pause job-270104-9f2c1a07be
     """
     from agency.jobs import control
     from agency.jobs.progress import summary_json
@@ -41,6 +41,7 @@ def pause(job_id: options.JobName, as_json: options.AsJson = False) -> None:
 
 @app.command()
 def resume(
+    context: typer.Context,
     job_id: options.JobName,
     max_tokens: options.JobTokens = None,
     max_cost: options.JobCost = None,
@@ -56,20 +57,13 @@ def resume(
 
     \b
     Example:
-      agency resume job-270104-9f2c1a --max-cost 20
+      agency resume job-270104-9f2c1a07be --max-cost 20
     """
     from agency.cli.following.job import see_through
     from agency.jobs import control
     from agency.settings import load_settings
 
-    ceilings = options.ceilings(
-        max_tokens=max_tokens,
-        max_cost=max_cost,
-        max_input_tokens=max_input_tokens,
-        max_input_cost=max_input_cost,
-        max_card_tokens=max_card_tokens,
-        max_card_cost=max_card_cost,
-    )
+    ceilings = options.ceilings(**context.params)
     with _with_workers(job_id) as (on, before):
         job = control.resume(on.system, before, ceilings, load_settings().endpoints)
         for old, new in zip(before.setup.models.values(), job.setup.models.values(), strict=True):
@@ -86,13 +80,14 @@ def retry(job_id: options.JobName, as_json: options.AsJson = False) -> None:
 
     \b
     Example:
-      agency retry job-270104-9f2c1a
+      agency retry job-270104-9f2c1a07be
     """
     from agency.cli.following.job import see_through
     from agency.jobs import control
 
     with _with_workers(job_id) as (on, job):
-        say(f"Trying {control.retry(on.system, job):,} failed input(s) again.")
+        failed = control.retry(on.system, job)
+        say(f"Trying {failed:,} failed input(s) again." if failed else "No input has failed.")
         see_through(on, job, None, as_json, detach=not on.stack.temporary)
 
 
@@ -104,7 +99,7 @@ def cancel(job_id: options.JobName, as_json: options.AsJson = False) -> None:
 
     \b
     Example:
-      agency cancel job-270104-9f2c1a
+      agency cancel job-270104-9f2c1a07be
     """
     from agency.cli.reports.job import counts
     from agency.jobs import control

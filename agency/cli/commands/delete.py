@@ -20,7 +20,7 @@ def delete(job_id: options.JobName) -> None:
 
     \b
     Example:
-      agency delete job-270104-9f2c1a
+      agency delete job-270104-9f2c1a07be
     """
     from agency.local.session import session
     from agency.store.removal import delete_job

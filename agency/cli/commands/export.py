@@ -16,7 +16,7 @@ def export(
 
     \b
     Example:
-      agency export job-270104-9f2c1a --out digests
+      agency export job-270104-9f2c1a07be --out digests
     """
     from agency.jobs.export import Export
     from agency.jobs.progress import summary_json

@@ -29,7 +29,7 @@ def listing(
 
     \b
     Example:
-      agency inbox --job job-270104-9f2c1a
+      agency inbox --job job-270104-9f2c1a07be
     """
     if context.invoked_subcommand:
         return
@@ -160,7 +160,7 @@ def retry(cards: Cards = None, job_id: WholeJob = None) -> None:
 
     \b
     Example:
-      agency inbox retry --job job-270104-9f2c1a
+      agency inbox retry --job job-270104-9f2c1a07be
     """
     from agency.flow.answers import Retry
 

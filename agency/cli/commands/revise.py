@@ -25,7 +25,7 @@ def revise(
 
     \b
     Example:
-      agency revise job-270104-9f2c1a --goal "Prices are in cents."
+      agency revise job-270104-9f2c1a07be --goal "Prices are in cents."
     """
     from agency.cli.following.job import see_through
     from agency.jobs import revising

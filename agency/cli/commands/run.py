@@ -18,6 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def run(
+    context: typer.Context,
     team: options.TeamName,
     inputs: Annotated[
         list[str] | None, argument("INPUT", "Files, folders or globs; or a repository.")
@@ -66,7 +67,7 @@ def run(
     from agency.jobs.destination import check_writable
     from agency.jobs.export import Export
     from agency.jobs.setup import check_startable
-    from agency.jobs.submission import Submission, order_for
+    from agency.jobs.submission import order_for
     from agency.local.session import session
     from agency.local.stack import with_local_model
     from agency.quality import canary
@@ -74,29 +75,7 @@ def run(
 
     if sample and detach:
         raise AgencyError("--sample waits for its inputs, so leave out --detach.")
-    settings = load_settings()
-    asked = Submission(
-        team=team,
-        inputs=inputs or [],
-        goal=goal,
-        output=options.schema(schema_file, fields),
-        template=template,
-        references=references or [],
-        rows=rows,
-        overview=not no_overview,
-        draft=draft,
-        fresh=fresh,
-        batch=batch,
-        out=out,
-        ceilings=options.ceilings(
-            max_tokens=max_tokens,
-            max_cost=max_cost,
-            max_input_tokens=max_input_tokens,
-            max_input_cost=max_input_cost,
-            max_card_tokens=max_card_tokens,
-            max_card_cost=max_card_cost,
-        ),
-    )
+    settings, asked = load_settings(), options.submission(**context.params)
     with ExitStack() as sessions:
         stored = sessions.enter_context(session(settings)) if settings.has_stored else None
         order = order_for(asked, stored.system if stored else None)

@@ -19,6 +19,7 @@ TIMES_SHOWN = 3
 
 @app.command()
 def add(
+    context: typer.Context,
     team: options.TeamName,
     cron: Annotated[str, value("--cron", "EXPRESSION", 'When, such as "0 2 * * *" or @daily.')],
     inputs: Annotated[
@@ -87,7 +88,7 @@ def add(
     """
     from agency.cli.reports.schedule import missing_beat, plan_json
     from agency.flow.budget import month_ceiling
-    from agency.jobs.submission import Submission, team_name
+    from agency.jobs.submission import team_name
     from agency.local.session import session
     from agency.local.stack import uses_local_model, with_local_model
     from agency.schedules import adding
@@ -106,31 +107,11 @@ def add(
     if repeats and not regress:
         raise AgencyError("--repeats is for regression cases. Add --regress, or leave it out.")
     settings, by_default = load_settings(), (max_tokens, max_cost) == (None, None)
-    ceilings = options.ceilings(
-        max_tokens=DEFAULT_TOKENS if by_default else max_tokens,
-        max_cost=max_cost,
-        max_input_tokens=max_input_tokens,
-        max_input_cost=max_input_cost,
-        max_card_tokens=max_card_tokens,
-        max_card_cost=max_card_cost,
-    )
+    budget = {"max_tokens": DEFAULT_TOKENS} if by_default else {}
+    asked = options.submission(**context.params | budget)
     plan = Plan(
         timing=timing(cron, zone),
-        asked=Submission(
-            team=team,
-            inputs=inputs or [],
-            goal=goal,
-            output=options.schema(schema_file, fields),
-            template=template,
-            references=references or [],
-            rows=rows,
-            overview=not no_overview,
-            draft=draft,
-            fresh=fresh,
-            batch=batch,
-            out=out,
-            ceilings=month_ceiling(settings) | ceilings,
-        ),
+        asked=asked.model_copy(update={"ceilings": month_ceiling(settings) | asked.ceilings}),
         models=Pinned.of(with_local_model(settings), served=uses_local_model(settings)),
         regression=regress,
         repeats=repeats,

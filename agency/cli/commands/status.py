@@ -17,7 +17,7 @@ def status(job_id: options.OptionalJob = None, as_json: options.AsJson = False) 
     \b
     Examples:
       agency status
-      agency status job-270104-9f2c1a --json
+      agency status job-270104-9f2c1a07be --json
     """
     if job_id:
         _of_job(job_id, as_json)

@@ -15,7 +15,7 @@ def wait(job_id: options.JobName, out: options.Out = None, as_json: options.AsJs
 
     \b
     Example:
-      agency wait job-270104-9f2c1a --out digests
+      agency wait job-270104-9f2c1a07be --out digests
     """
     from agency.cli.following import job as following
     from agency.jobs import control

@@ -1,5 +1,6 @@
 """The cards that wait for a human, and the alerts."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from agency.store.alerts import Alert
 
 ALERT = "ALERT-"
 DIFF_LINES = 60
+LONGEST_REASON = 300
+"""On a terminal. A reason may list a doubt for each of many fields."""
 
 
 def card_json(item: Item) -> dict[str, Any]:
@@ -25,6 +28,8 @@ def card_lines(item: Item) -> Iterator[str]:
     card = item.card
     yield f"{card.name}  {item.place.job}  {one_line(item.place.input)}"
     details = f"{card.code}: {card.reason}".splitlines()
+    if sys.stdout.isatty() and len(whole := " ".join(details)) > LONGEST_REASON:
+        details = [whole[:LONGEST_REASON], f"... the whole reason: agency trace {card.name}"]
     diff = card.work.patch.splitlines() if card.work else []
     more = [f"... the whole diff: agency inbox show {card.name}"] * (len(diff) > DIFF_LINES)
     yield from (f"    {line}" for line in details + diff[:DIFF_LINES] + more)
