@@ -14,7 +14,7 @@ from agency.jobs import correcting, settling
 from agency.jobs.people import user_name
 from agency.jobs.settling import Settle
 from agency.jobs.system import System
-from agency.store import cards, commit, history, inputs, jobs, reuse, summaries
+from agency.store import cards, commit, history, inputs, jobs, reuse, summaries, twins
 from agency.store.cards import Ready
 from agency.store.history import Place
 from agency.teams.parts import USER, MessageType
@@ -138,7 +138,9 @@ def _answer(
             ready += commit.count(db, job, inputs.reopen(db, [input_id]))
             if summaries.summary(db, job.id).pause_code == GATE:
                 jobs.leave_pause(db, job.id, "running")
-            ready += commit.apply(db, job, change)
+            going_on = commit.apply(db, job, change)
+            may_reuse = job.setup.reuses and not answers.asks_anew(card, given)
+            ready += twins.hold_back(db, input_id, going_on) if may_reuse else going_on
             taken.append(place)
     return taken, ready
 

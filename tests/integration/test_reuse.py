@@ -176,6 +176,34 @@ def test_a_twin_does_not_wait_for_a_human(user, model, stop):
     assert not model.repeats
 
 
+@pytest.mark.parametrize("ceiling", [False, True])
+def test_twins_that_pass_a_gate_together_pay_once_for_what_follows(user, model, ceiling):
+    team = user.own_team("""
+        steps = [
+            { id = "read", role = "reader", gate = true },
+            { id = "polish", role = "polisher", needs = ["read"] },
+        ]
+        [cast]
+        reader = "worker"
+        polisher = "aggregator"
+    """)
+    gated = user.run(*(user.write(f"{name}.txt", ROOF) for name in "abc"), team=team)
+    if ceiling:
+        user.agency("resume", gated.job, "--max-tokens", 1)
+    model.script = polishing = Gate()
+
+    user.agency("inbox", "approve", "--job", gated.job)
+    if ceiling:
+        assert "ceiling" in user.agency("wait", gated.job, "--json").json["reason"]
+        resumed = user.start("resume", gated.job, "--max-tokens", 100_000)
+    eventually(lambda: polishing.held)
+    assert [card["code"] for card in user.cards(gated.job)].count("twin") == 2
+    polishing.open()
+
+    assert not ceiling or user.finish(resumed).status == 0
+    assert user.agency("wait", gated.job, "--json").json.items() >= {"done": 3, "calls": 2}.items()
+
+
 def test_retry_asks_again_and_its_replies_win(user, model):
     model.script = lambda call: Error(400)
     failed = user.run(user.write("a.txt", ROOF))
