@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Index, text
 from agency.errors import AgencyError
 from agency.flow.cards import card_name
 from agency.store.database import column, query
+from agency.store.setup import with_checks
 from agency.store.tables import inputs
 from agency.teams.parts import USER
 
@@ -50,7 +51,9 @@ def place(db: Connection, card_id: int) -> Place:
         id=card_id,
     )
     if not rows:
-        raise AgencyError(f"There is no card {card_name(card_id)}.")
+        raise AgencyError(
+            f"There is no card {card_name(card_id)}. `agency inbox` and results.jsonl name them."
+        )
     return Place._make(rows[0])
 
 
@@ -125,6 +128,12 @@ def screening(db: Connection, job_id: str, screens: list[str]) -> tuple[int, int
         screens=screens,
     )
     return saved, screened
+
+
+def lost_calls(db: Connection, job_id: str) -> int:
+    """Those that got no answer, and so count at their worst case."""
+    counting = "SELECT count(*) FROM calls WHERE status = 'lost' AND job = ANY(:both)"
+    return int(column(db, counting, both=with_checks(job_id))[0])
 
 
 def deadline(db: Connection, card_id: int) -> str | None:

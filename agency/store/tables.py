@@ -252,6 +252,7 @@ calls = Table(
     one_of("status", ("open", "ok", "bad_reply", "error", "lost", "late"), "call_status"),
     CheckConstraint("tokens >= 0 AND cost >= 0", "no_refunds"),
     Index("open_calls", "card", postgresql_where=text("status = 'open'")),
+    Index("lost_calls", "job", postgresql_where=text("status = 'lost'")),
 )
 
 # No foreign key: a month's bill outlives the jobs that ran it up.

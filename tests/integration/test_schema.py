@@ -14,7 +14,7 @@ from sqlalchemy.exc import IntegrityError
 from agency import store
 from agency.flow.cards import MOVES, State
 from agency.jobs import results
-from agency.store import inputs, jobs, summaries
+from agency.store import history, inputs, jobs, summaries
 from agency.store.database import connect
 from agency.store.migrate import MIGRATIONS
 from agency.store.tables import metadata
@@ -124,6 +124,20 @@ def test_cached_tokens_from_before_they_were_totalled_are_counted(db):
     upgrade(db, "head")
 
     assert summaries.summary(db, "j").cached_tokens == 7
+
+
+def test_only_lost_calls_count_as_lost(db):
+    enter_empty_schema(db, "own")
+    upgrade(db, "head")
+    db.execute(
+        A_CALL,
+        {"card": db.scalar(A_CARD, {"input": db.scalar(AN_INPUT), "state": "done"}), "usage": None},
+    )
+    assert history.lost_calls(db, "j") == 0
+
+    db.execute(text("UPDATE calls SET status = 'lost'"))
+
+    assert (history.lost_calls(db, "j"), history.lost_calls(db, "other")) == (1, 0)
 
 
 def test_a_job_from_before_versions_is_migrated_and_opens(db):
