@@ -95,6 +95,7 @@ def needs_workers(system: System, job: Job) -> bool:
 
 
 def cancel(system: System, job_id: str) -> None:
+    system.do(jobs.load, job_id)  # It refuses an unknown job.
     # The pause stops new calls at once, however long it takes to end a huge job's inputs.
     pause(system, job_id, "asked", "It was being cancelled.")
 

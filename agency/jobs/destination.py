@@ -29,9 +29,11 @@ def note_path(folders: Folders, source: Path) -> Path:
 
 
 def check_writable(out: Path) -> None:
-    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    existing = next(folder for folder in (out, *out.absolute().parents) if os.path.lexists(folder))
     if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
-        raise AgencyError(f"Cannot write to {out}: {existing} is not a folder open to you.")
+        raise AgencyError(
+            f"Cannot write to {out}: {existing} is not a folder open to you. Name another."
+        )
 
 
 def check_outside_repository(team: Team, folders: Folders) -> None:

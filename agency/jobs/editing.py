@@ -118,7 +118,9 @@ def edited(system: System, card_id: int, content: bytes) -> tuple[answers.Edit, 
     try:
         form = json.loads(content)
     except ValueError as error:
-        raise AgencyError(f"The edit is not valid JSON: {error}.") from None
+        raise AgencyError(
+            f"The edit is not valid JSON: {error}. Start from what `agency inbox show` prints."
+        ) from None
     version = form.pop(VERSION, None) if isinstance(form, dict) else None
     seen = {card_id: version} if isinstance(version, int) else {}
     return edit_from(system.do(desk_of, card_id), form), seen

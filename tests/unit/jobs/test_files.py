@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agency.errors import AgencyError
-from agency.jobs.destination import check_no_input_is_overwritten, note_path
+from agency.jobs.destination import check_no_input_is_overwritten, check_writable, note_path
 from agency.jobs.files import list_files
 from agency.store.jobs import Folders
 
@@ -104,3 +104,11 @@ def test_a_result_may_not_overwrite_an_input(tmp_path, other):
         check_no_input_is_overwritten(
             Folders(tmp_path, tmp_path), [tmp_path / "a.txt", tmp_path / other]
         )
+
+
+@pytest.mark.parametrize("target", ["out", "nothing"])
+def test_a_link_that_leads_nowhere_is_refused_as_the_results_folder(tmp_path, target):
+    (tmp_path / "out").symlink_to(target)
+
+    with pytest.raises(AgencyError, match="not a folder open to you"):
+        check_writable(tmp_path / "out")
