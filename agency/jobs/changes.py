@@ -9,13 +9,11 @@ import orjson
 from sqlalchemy import Connection
 
 from agency.documents import Unreadable
-from agency.jobs.destination import CHANGES
 from agency.jobs.rows import load_row
 from agency.store import changes
 from agency.store.changes import Line
 from agency.store.jobs import Job
 
-NAME = CHANGES
 KINDS = ("new", "changed", "renamed", "gone", "unchanged")
 MOST_NAMED = 20
 

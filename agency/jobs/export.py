@@ -11,17 +11,17 @@ from agency.errors import AgencyError
 from agency.jobs import changes, markdown, overview, results, spreadsheet
 from agency.jobs.destination import (
     CHANGES,
+    OVERVIEW,
     PATCH,
     SPREADSHEETS,
     check_no_input_is_overwritten,
     check_outside_repository,
+    check_writable,
     holds_inputs,
     note_path,
     revision_paths,
 )
 from agency.jobs.destination import LISTING as LISTING
-from agency.jobs.destination import OVERVIEW as OVERVIEW
-from agency.jobs.destination import check_writable as check_writable
 from agency.jobs.endings import COMMIT_LAG, PAGE, Endings
 from agency.jobs.results import Result, tool_file
 from agency.jobs.system import System

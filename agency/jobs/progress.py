@@ -1,12 +1,11 @@
-"""How far a job has got. This imports nothing heavy, since the command line loads it for help."""
+"""How far a job has got."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from agency.store.summaries import Summary
+from agency.store.summaries import Summary
 
 
-def summary_json(job: "Summary", waiting_for: str | None = None) -> dict[str, Any]:
+def summary_json(job: Summary, waiting_for: str | None = None) -> dict[str, Any]:
     names = ("state", "inputs", "done", "needs_human", "failed", "cancelled", "calls", "tokens")
     return {
         "job": job.id,
@@ -18,7 +17,7 @@ def summary_json(job: "Summary", waiting_for: str | None = None) -> dict[str, An
     }
 
 
-def seconds_left(job: "Summary", ended: int, seconds: float) -> float | None:
+def seconds_left(job: Summary, ended: int, seconds: float) -> float | None:
     """At the pace of `ended` inputs in `seconds`."""
     return seconds / ended * (job.inputs - job.ended) if ended > 0 else None
 

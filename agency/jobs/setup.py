@@ -41,7 +41,7 @@ def freeze(
     project |= {GOAL: order.goal} if order.goal else {}
     versions = {each.key: each.version for each in kept} | {GOAL: 1}
     forms = _forms(team)
-    refuse_local_batch(order, settings)
+    _refuse_local_batch(order, settings)
     models = {alias: describe(alias, endpoints[alias]) for alias in sorted(used)}
     if order.batch:
         models = {alias: batched(each, endpoints[alias].key) for alias, each in models.items()}
@@ -106,11 +106,10 @@ def _aliases(team: Team, settings: Settings) -> dict[str, str]:
 def check_startable(order: Order, settings: Settings) -> None:
     """What can be refused before a stack is started, or the local model is downloaded."""
     order.check_sandbox()
-    refuse_local_batch(order, settings)
+    _refuse_local_batch(order, settings)
 
 
-def refuse_local_batch(order: Order, settings: Settings) -> None:
-    """It can be told before the local model has been downloaded and started."""
+def _refuse_local_batch(order: Order, settings: Settings) -> None:
     if order.batch and LOCAL in _aliases(order.team, settings).values():
         raise no_batch_api("the local model has none")
 

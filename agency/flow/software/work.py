@@ -176,12 +176,6 @@ class Work:
         paths = self.base.keys() | self.files.keys()
         return sorted(path for path in paths if self.base.get(path, 0) != self.files.get(path, 0))
 
-    @property
-    def with_own_tests(self) -> Files:
-        return self.files | {
-            path: self.tests[path] for path in self.tests if path == self.own_tests
-        }
-
     def new_failures(self, report: Report) -> dict[str, str]:
         return {name: why for name, why in report.failures.items() if name not in self.known}
 
