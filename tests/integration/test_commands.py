@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from agency.cli import completion
-from tests.support.model import Gate, ScriptedModel, issue, rework
+from tests.support.model import HANG_UP, Gate, ScriptedModel, issue, rework
 from tests.support.reading import ROOF, kinds, note
 from tests.support.user import eventually
 
@@ -94,6 +94,12 @@ def test_pause_and_cancel_answer_in_json_and_tab_knows_the_job(user, monkeypatch
 
     assert states == ["paused", "cancelled"]
     assert job in completion.jobs()
+
+
+def test_the_end_of_a_job_tells_of_calls_that_count_at_their_worst_case(user, model):
+    model.script = lambda call: HANG_UP if call is model.calls[0] else None
+
+    assert "1 call(s) got no answer" in user.run(user.notes(1)).stderr
 
 
 def test_trace_tells_a_cards_decisions_messages_and_calls(user, model):

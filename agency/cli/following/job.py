@@ -12,7 +12,7 @@ from agency.cli import output
 from agency.cli.following.progress import Progress
 from agency.cli.output import present, say, short_path, show_json
 from agency.cli.reports import checks, projection, rerun, revision
-from agency.cli.reports.job import counts_and_spending, next_steps, screening
+from agency.cli.reports.job import counts_and_spending, lost_calls, next_steps, screening
 from agency.cli.reports.parts import Part
 from agency.flow.budget import Ceilings
 from agency.jobs import control, sample, submit
@@ -114,6 +114,7 @@ def finish(on: Session, job: Job, export: Export, as_json: bool, *more: Part) ->
     headline = f"{job.id} is {summary.state}: {counts_and_spending(summary)}."
     report = (
         sum(more, Part(summary_json(summary) | {"out": str(out)}, [headline]))
+        + lost_calls(on, job)
         + rerun.report(on, job, export)
         + revision.report(on, on.job(job.id))  # Another command may have changed the goal.
         + checks.report(on, job)

@@ -44,6 +44,13 @@ def next_steps(job: Summary) -> list[str]:
     return lines
 
 
+def lost_calls(on: Session, job: Job) -> Part:
+    """Why the job's tokens may exceed the provider's bill."""
+    lost = on.system.do(history.lost_calls, job.id)
+    line = f"{lost:,} call(s) got no answer, and are counted at their worst case."
+    return Part(lines=[line] * bool(lost))
+
+
 def screening(on: Session, job: Job) -> Part:
     """For a team that reviews in two tiers."""
     team = job.setup.team
