@@ -53,6 +53,7 @@ def test_a_job_is_estimated_started_watched_steered_and_downloaded(user, model, 
 
     progress = page.locator("#progress")
     expect(progress).to_contain_text("ceiling of 10 tokens")
+    expect(page.locator("#view .badge")).to_have_text(["paused", "paused"])
     page.get_by_role("link", name="Board", exact=True).click()
     expect(page.locator(".why").first).to_contain_text("Waits for TASK-")
     expect(page.locator(".why").last).to_contain_text("Waits for the job to be resumed")

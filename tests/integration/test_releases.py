@@ -59,6 +59,16 @@ def test_a_release_runs_the_regression_first_and_one_command_undoes_it(user, mod
     assert "no earlier version" in user.agency("team", "rollback", team).stderr
 
 
+def test_a_release_is_compared_even_if_every_case_has_been_edited(user, model):
+    team = team_with(user, invoices(1))
+    model.script = lambda call: reads(call, "Deposit" if SLOPPY in call.system else "Total")
+    assert release(user, team).status == 0
+    user.write(f"{team}/cases.toml", f"goal = 'Read the bill.'\n{invoices(1)}")
+    user.write(f"{team}/prompts/extractor.md", SLOPPY)
+    refused = release(user, team)
+    assert refused.status == 1 and "field total" in refused.stderr
+
+
 def test_a_job_keeps_its_version_and_every_call_records_it(user, model, team):
     release(user, team, "--force")
     old = history(user, team)["released"]

@@ -49,19 +49,27 @@ def quality(
     charts = [
         frame.chart("Success", "Inputs that ended as done", one(lambda row: row.success_rate)),
         frame.chart("Rework", "Cards that were sent back", one(lambda row: row.rework_rate)),
-        frame.chart("Rounds", "For a card", one(lambda row: row.rounds_per_card), "{:.2f}".format),
         frame.chart(
-            "Tokens by role", "A day", each_role(lambda row: row.tokens or None), wording.number
+            "Rounds",
+            "Drafts that a card took",
+            one(lambda row: row.rounds_per_card),
+            "{:.2f}".format,
+        ),
+        frame.chart(
+            "Tokens by role",
+            "Used each day",
+            each_role(lambda row: row.tokens or None),
+            wording.number,
         ),
         frame.chart(
             "Reviewer pass rate",
-            "Dashes mark the alerts",
+            "Staying outside the dashes raises an alert",
             each_role(lambda row: row.pass_rate),
             bounds=(LOW, HIGH),
         ),
         frame.chart(
             "Regressions",
-            "Each run. A red dot is a real drop",
+            "Runs of agency regress. A red dot is a real drop",
             {
                 "success": [(run.at, run.success) for run in runs],
                 "correctness": [(run.at, run.correctness) for run in runs],

@@ -55,7 +55,7 @@ function showEstimate() {
   }
   const { max_tokens, max_cost } = budget(form);
   const cautions = Object.entries(unreadable).map(
-    ([cause, count]) => `${count} cannot be read (${cause.replaceAll("_", " ")}).`,
+    ([cause, count]) => `${count} cannot be read (${cause.replaceAll("_", " ")}) and would fail.`,
   );
   if (tokens > max_tokens || cost > max_cost) cautions.push("That is over the budget, so the job would pause there.");
   panel.querySelector("[data-caution]").textContent = cautions.join(" ");
