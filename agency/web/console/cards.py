@@ -13,6 +13,7 @@ from agency.store import boards, browsing, history, project
 from agency.store.batch_queue import IN_BATCH
 from agency.store.boards import Tile
 from agency.store.inputs import Input
+from agency.store.twins import TWIN
 from agency.web.access import Backend, Viewer
 from agency.web.console import graph, timeline, wording
 from agency.web.console.paging import ROWS, Paged
@@ -68,6 +69,8 @@ class Board:
             return "Its worker stopped answering. It waits for another to take it back."
         if tile.code == IN_BATCH:
             return f"Waits for a batch. {self.progress.status.reason or ''}"
+        if tile.code == TWIN:
+            return tile.reason
         if tile.due_in > 0:
             return f"Waits {duration(tile.due_in)} for another try. {tile.reason or ''}"
         return f"Waits for a worker to take it as {tile.turn}. {self.progress.status.reason or ''}"
