@@ -16,7 +16,7 @@ import psutil
 
 from agency.errors import AgencyError
 from agency.packages import BUBBLEWRAP, Package
-from agency.teams.parts import Workspace
+from agency.teams.workspace import Workspace
 from agency.workspace.repository import Blob, write_tar
 
 REPORT = "/tmp/report.xml"

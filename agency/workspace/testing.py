@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
 from agency.flow.software.work import WHOLE_RUN, Files, Report, fingerprint
-from agency.teams.parts import Workspace
+from agency.teams.workspace import Workspace
 from agency.workspace import sandbox
 from agency.workspace.repository import Repository
 

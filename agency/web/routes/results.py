@@ -17,8 +17,9 @@ from pydantic import BaseModel, Field
 
 from agency.errors import AgencyError
 from agency.jobs import lines
+from agency.jobs.destination import LISTING
 from agency.jobs.endings import PAGE
-from agency.jobs.export import LISTING, Export
+from agency.jobs.export import Export
 from agency.jobs.lines import Json, Line
 from agency.jobs.polling import pause_after
 from agency.jobs.system import System

@@ -6,7 +6,7 @@ import pytest
 
 from agency.errors import AgencyError
 from agency.flow.software.work import WHOLE_RUN
-from agency.teams.parts import Workspace
+from agency.teams.workspace import Workspace
 from agency.workspace import sandbox, testing
 from agency.workspace.repository import Repository
 from agency.workspace.snapshot import snapshot
