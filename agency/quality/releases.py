@@ -55,7 +55,7 @@ def release(db: Connection, team: Team, share: float | None, reason: str, author
 
 def promote(db: Connection, name: str, reason: str, author: str | None = None) -> str:
     if not (canary := versions.lock(db, name).canary):
-        raise AgencyError(f"{name} has no canary. To send one: agency team release --canary 10")
+        raise AgencyError(f"{name} has no canary. Send one: agency team release {name} --canary 10")
     versions.record(db, name, "promote", canary.version, reason, author)
     return canary.version
 

@@ -130,9 +130,9 @@ def test_a_crashed_start_is_finished_once_and_its_report_outlives_its_jobs(
     for job in system.do(trials.jobs_of, run):
         assert removal.delete_job(system.database, job.id)
     assert runs.report(system, run) == report
-    assert not runs.has_baseline(system, report.team)
-    runs.set_baseline(system, run)
-    assert runs.has_baseline(system, report.team)
+    assert not runs.can_compare(system, team)
+    runs.adopt(system, run)
+    assert runs.can_compare(system, team)
     [ended] = system.do(regressions.history, report.team)
     assert (ended.version, ended.verdict, ended.success) == (report.version, "no_baseline", 1)
 

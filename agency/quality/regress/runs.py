@@ -149,10 +149,6 @@ def adopt(system: System, run_id: str) -> None:
         set_baseline(system, run_id)
 
 
-def has_baseline(system: System, team_name: str) -> bool:
-    return stored_baseline(system, team_name) is not None
-
-
 def stored_baseline(system: System, team_name: str) -> Measurement | None:
     found = system.do(regressions.baseline, team_name)
     return Measurement.model_validate(found) if found else None

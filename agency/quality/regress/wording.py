@@ -10,10 +10,13 @@ LONGEST_OUTPUT = 400
 
 def change_lines(change: Changed) -> Iterator[str]:
     before, after = change.before, change.after
-    yield (
-        f"{change.case} is {change.direction}: right {before.right} of {before.repeats} times "
-        f"before, and {after.right} of {after.repeats} now."
+    counts = (
+        f" right {before.right} of {before.repeats} times before, "
+        f"and {after.right} of {after.repeats} now."
     )
+    # A case that is wrong either way can still lose a field.
+    has_moved = (before.right, before.repeats) != (after.right, after.repeats)
+    yield f"{change.case} is {change.direction}:{counts * has_moved}"
     old, new = before.example, after.example
     if old.status != new.status:
         yield f"  status: {old.status} -> {new.status}"
