@@ -11,6 +11,7 @@ from agency.errors import AgencyError
 from agency.jobs import changes, markdown, overview, results, spreadsheet
 from agency.jobs.destination import (
     CHANGES,
+    LISTING,
     OVERVIEW,
     PATCH,
     SPREADSHEETS,
@@ -21,7 +22,6 @@ from agency.jobs.destination import (
     note_path,
     revision_paths,
 )
-from agency.jobs.destination import LISTING as LISTING
 from agency.jobs.endings import COMMIT_LAG, PAGE, Endings
 from agency.jobs.results import Result, tool_file
 from agency.jobs.system import System
