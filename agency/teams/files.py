@@ -74,7 +74,9 @@ def copy(name: str, folder: Path) -> None:
     try:
         shutil.copytree(find(name), folder, copy_function=shutil.copyfile)
     except OSError as error:
-        raise AgencyError(f"Cannot create {folder}: {error.strerror or error}.") from None
+        raise AgencyError(
+            f"Cannot create {folder}: {error.strerror or error}. Name another folder."
+        ) from None
 
 
 def sections_in(templates: dict[Path, str]) -> list[str]:
