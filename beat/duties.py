@@ -9,7 +9,7 @@ from agency.errors import AgencyError
 from agency.operations import health
 from agency.schedules.chores import Chore
 from agency.schedules.keeper import Keeper
-from agency.store import beats
+from agency.store.scheduling import beats
 from tasks.application import settings, system
 
 TICK_SECONDS = 1

@@ -23,7 +23,7 @@ delivery = Chore(DELIVERY_SECONDS, deliver)
 @signals.beat_init.connect
 def subscribe(**_: object) -> None:
     """Before this worker can end a job, or this beat can raise an alert."""
-    from agency.store import outbox
+    from agency.store.operations import outbox
 
     if settings.webhook_url:
         system().do(outbox.subscribe)

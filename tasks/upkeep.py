@@ -6,8 +6,9 @@ from tasks.application import app, settings, system
 @app.task(name="agency.prune")
 def prune() -> int:
     """Remove unused uploads, and the jobs and scheduled runs past any retention period."""
-    from agency.store import schedule_runs, uploads
     from agency.store.removal import prune_jobs
+    from agency.store.scheduling import schedule_runs
+    from agency.store.web import uploads
 
     system().do(uploads.drop_unused)
     if not (days := settings.retention_days):

@@ -8,14 +8,15 @@ from agency.api.event_loop import off_the_loop
 from agency.api.job import Job, set_going
 from agency.api.options import Name, Names, Options, PlainSchema, submission
 from agency.api.sessions import Sessions
-from agency.jobs import status, submit
-from agency.jobs.asking import estimate_of
-from agency.jobs.estimate import Estimate
-from agency.jobs.lines import Json
-from agency.jobs.order import Order
-from agency.jobs.setup import check_startable
+from agency.jobs import status
+from agency.jobs.output.lines import Json
 from agency.jobs.status import Status
-from agency.jobs.submission import Submission, order_for
+from agency.jobs.submitting import submit
+from agency.jobs.submitting.asking import estimate_of
+from agency.jobs.submitting.estimate import Estimate
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.setup import check_startable
+from agency.jobs.submitting.submission import Submission, order_for
 from agency.local.stack import with_local_model
 from agency.settings import Settings, load_settings
 

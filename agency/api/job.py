@@ -13,11 +13,13 @@ from agency.api.event_loop import off_the_loop
 from agency.api.options import Maxima, Name, ceilings_of
 from agency.api.result import Result, parsed
 from agency.api.sessions import Sessions
-from agency.jobs import control, lines, status, submit
-from agency.jobs.export import Export
-from agency.jobs.lines import Output
+from agency.jobs import control, status
+from agency.jobs.output import lines
+from agency.jobs.output.export import Export
+from agency.jobs.output.lines import Output
 from agency.jobs.polling import pause_after
 from agency.jobs.status import Status
+from agency.jobs.submitting import submit
 from agency.jobs.system import System
 from agency.store import jobs
 

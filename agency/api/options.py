@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from agency.errors import AgencyError
 from agency.flow.budget import Ceilings
-from agency.jobs.asking import Limits, schema_for
-from agency.jobs.submission import Submission
+from agency.jobs.submitting.asking import Limits, schema_for
+from agency.jobs.submitting.submission import Submission
 from agency.teams.fields import load_schema
 
 Name = str | os.PathLike[str]

@@ -5,7 +5,7 @@ from typing import Any, Generic
 
 from pydantic import BaseModel, ValidationError
 
-from agency.jobs.lines import Json, Line, Output
+from agency.jobs.output.lines import Json, Line, Output
 from agency.teams.field_tree import inside
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agency.documents import Document, Readers, load_file
 from agency.errors import AgencyError
-from agency.jobs import rows
+from agency.jobs.submitting import rows
 
 
 def read_document(file: Path) -> Document:
@@ -19,7 +19,7 @@ def read_document(file: Path) -> Document:
 
 def check_can_write(*files: Path | None) -> None:
     """For reports, which would otherwise fail only once their run has been paid for."""
-    from agency.jobs.destination import check_writable
+    from agency.jobs.output.destination import check_writable
 
     for file in filter(None, files):
         if file.is_dir():

@@ -10,7 +10,7 @@ from agency.errors import AgencyError
 
 if TYPE_CHECKING:
     from agency.flow.budget import Ceilings
-    from agency.jobs.submission import Submission
+    from agency.jobs.submitting.submission import Submission
 
 
 def flag(name: str, description: str) -> Any:
@@ -86,7 +86,7 @@ CardCost = Annotated[float | None, _cost("one card")]
 
 
 def schema(file: Path | None, fields: list[str] | None) -> dict[str, Any] | None:
-    from agency.jobs.asking import schema_for
+    from agency.jobs.submitting.asking import schema_for
     from agency.teams.fields import load_schema
 
     return schema_for(load_schema(file) if file else None, fields or ())
@@ -94,7 +94,7 @@ def schema(file: Path | None, fields: list[str] | None) -> dict[str, Any] | None
 
 def submission(**params: Any) -> "Submission":
     """From the parameters of `run`, which `schedule add` has too."""
-    from agency.jobs.submission import Submission
+    from agency.jobs.submitting.submission import Submission
 
     as_they_are = ("team", "goal", "template", "rows", "draft", "fresh", "batch", "out")
     return Submission(
@@ -111,7 +111,7 @@ def ceilings(**params: Any) -> "Ceilings":
     """From those of a command's parameters that are maxima, such as `max_cost`."""
     from pydantic import ValidationError
 
-    from agency.jobs.asking import Limits
+    from agency.jobs.submitting.asking import Limits
 
     maxima = {name: params[name] for name in params if name.startswith("max_")}
     try:

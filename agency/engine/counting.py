@@ -6,7 +6,7 @@ from agency.flow import outcomes as o
 from agency.flow.cards import GATE, Card, State
 from agency.flow.change import Change
 from agency.flow.notes import SCEPTIC
-from agency.store.metrics import Key, Tally
+from agency.store.quality.metrics import Key, Tally
 from agency.store.setup import Setup
 from agency.teams.parts import Kind
 

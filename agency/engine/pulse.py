@@ -15,9 +15,10 @@ from agency.engine.provider_batches.desk import Desk
 from agency.engine.provider_batches.lanes import Lanes
 from agency.engine.sweep import sweep
 from agency.settings import Settings
-from agency.store import cards, incidents, jobs, workers
+from agency.store import cards, jobs, workers
 from agency.store.cards import Ready
-from agency.store.incidents import Incident
+from agency.store.operations import incidents
+from agency.store.operations.incidents import Incident
 from agency.store.workers import Staff, Worker
 
 PULSE_SECONDS = 0.5

@@ -15,8 +15,8 @@ from agency.models.request import Request
 from agency.roles import kinds
 from agency.roles.brief import Ask, Brief
 from agency.settings import LOCAL
-from agency.store import reuse
 from agency.store.cards import Claim
+from agency.store.reruns import reuse
 from agency.store.setup import Setup
 
 

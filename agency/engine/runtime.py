@@ -21,7 +21,7 @@ from agency.settings import Settings
 from agency.store import cards
 from agency.store.cards import Claim, Ready
 from agency.store.database import connect
-from agency.store.incidents import Incident
+from agency.store.operations.incidents import Incident
 from agency.teams.parts import Kind
 
 T = TypeVar("T")

@@ -9,9 +9,10 @@ from agency.flow.advance import advance
 from agency.flow.cards import GATE
 from agency.flow.change import Change
 from agency.flow.outcomes import Failed, Outcome, Parked
-from agency.store import admission, cards, commit, jobs, ledger, recovery, twins
+from agency.store import admission, cards, commit, jobs, ledger, recovery
 from agency.store.cards import Ready
 from agency.store.recovery import Sighting, Situation
+from agency.store.reruns import twins
 
 SUSPECTS_AT_ONCE = {2: 256, 3: 16, 4: 1}
 """By the crashes that a card has been through in a row: how many such cards may be out."""

@@ -10,25 +10,17 @@ from agency.errors import AgencyError
 from agency.flow import answers
 from agency.flow.budget import Ceilings, month_ceiling, overlaid
 from agency.flow.change import Change
-from agency.jobs import batch, inbox
-from agency.jobs.setup import check_prices, corrected
+from agency.jobs.answering import inbox
+from agency.jobs.submitting import batch
+from agency.jobs.submitting.setup import check_prices, corrected
 from agency.jobs.system import System
 from agency.settings import Endpoint
-from agency.store import (
-    cards,
-    checks,
-    commit,
-    documents,
-    inputs,
-    jobs,
-    overview,
-    recovery,
-    reuse,
-    summaries,
-)
+from agency.store import cards, commit, documents, inputs, jobs, overview, recovery, summaries
 from agency.store.cards import Ready
 from agency.store.inputs import Input
 from agency.store.jobs import Job
+from agency.store.quality import checks
+from agency.store.reruns import reuse
 from agency.store.setup import WATCH
 
 PAGE = 500

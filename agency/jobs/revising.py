@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 from agency.errors import AgencyError
 from agency.flow.cards import GATE
 from agency.jobs.control import INTERRUPTED, refuse_cancelled
-from agency.jobs.identity import document_id
-from agency.jobs.setup import with_goal
+from agency.jobs.submitting.identity import document_id
+from agency.jobs.submitting.setup import with_goal
 from agency.jobs.system import System
 from agency.models.text import storable
 from agency.store import admission, documents, jobs, recovery, revisions, summaries

@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 
 from agency.flow.cards import GATE
 from agency.jobs.system import System
-from agency.store import alerts, backlog, workers
-from agency.store.backlog import OpenJob, Pile
+from agency.store import workers
+from agency.store.operations import alerts, backlog
+from agency.store.operations.backlog import OpenJob, Pile
 from agency.store.workers import Staff
 from agency.teams.parts import Kind
 

@@ -8,8 +8,8 @@ from prometheus_client.registry import Collector
 
 from agency.jobs.system import System
 from agency.operations import health
-from agency.store import incidents
-from agency.store.incidents import Event, Total
+from agency.store.operations import incidents
+from agency.store.operations.incidents import Event, Total
 
 PLACES = ("ready", "held", "delayed", "batched", "paused")
 

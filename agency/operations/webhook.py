@@ -13,8 +13,8 @@ from pydantic import SecretStr
 
 from agency.jobs.system import System
 from agency.models.network import proxy_for
-from agency.store import alerts, outbox
-from agency.store.outbox import Event
+from agency.store.operations import alerts, outbox
+from agency.store.operations.outbox import Event
 
 TIMEOUT = 10
 LEASE = timedelta(seconds=3 * TIMEOUT)

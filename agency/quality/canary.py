@@ -5,11 +5,12 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from agency.jobs.sample import share
+from agency.jobs.submitting.sample import share
 from agency.jobs.system import System
 from agency.quality import releases
-from agency.store import alerts, canaries, versions
-from agency.store.canaries import Fared
+from agency.store.operations import alerts
+from agency.store.quality import canaries, versions
+from agency.store.quality.canaries import Fared
 from agency.teams.release import Release
 
 Verdict = Literal["promote", "rollback"]

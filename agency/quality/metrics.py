@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from agency.jobs.system import System
 from agency.quality.watch import pass_rate
-from agency.store import metrics, pass_rates, regressions
-from agency.store.metrics import Counts, Filter
-from agency.store.pass_rates import Window
-from agency.store.regressions import Ended
+from agency.store.quality import metrics, pass_rates, regressions
+from agency.store.quality.metrics import Counts, Filter
+from agency.store.quality.pass_rates import Window
+from agency.store.quality.regressions import Ended
 
 __all__ = [
     "Dimension",

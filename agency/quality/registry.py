@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.quality import releases
-from agency.store import versions
+from agency.store.quality import versions
 from agency.teams import files
 from agency.teams.load import build_team, load_team
 from agency.teams.role_edit import RoleEdit, with_role

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.jobs.submission import can_share_a_job
-from agency.store import canaries, versions
-from agency.store.versions import Step
+from agency.jobs.submitting.submission import can_share_a_job
+from agency.store.quality import canaries, versions
+from agency.store.quality.versions import Step
 from agency.teams.load import build_team
 from agency.teams.team import Team
 

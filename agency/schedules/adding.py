@@ -7,10 +7,10 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.jobs.destination import check_writable
-from agency.jobs.order import Order
-from agency.jobs.setup import freeze
-from agency.jobs.submission import order_for
+from agency.jobs.output.destination import check_writable
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.setup import freeze
+from agency.jobs.submitting.submission import order_for
 from agency.jobs.system import System
 from agency.quality.regress import trials
 from agency.quality.regress.cases import load_cases
@@ -18,7 +18,8 @@ from agency.quality.regress.scoring import MOST_REPEATS
 from agency.schedules import folders, job_runs, regression_runs
 from agency.schedules.pinning import Pinned
 from agency.schedules.plan import Plan
-from agency.store import beats, clock, schedules
+from agency.store import clock
+from agency.store.scheduling import beats, schedules
 from agency.teams import files
 
 NAME = re.compile(r"\w[\w.-]{0,79}")

@@ -6,8 +6,9 @@ from sqlalchemy import Connection
 
 from agency.jobs.system import System
 from agency.schedules.plan import Plan
-from agency.store import alerts, schedule_runs
-from agency.store.schedule_runs import Run, State
+from agency.store.operations import alerts
+from agency.store.scheduling import schedule_runs
+from agency.store.scheduling.schedule_runs import Run, State
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from agency.jobs.submit import new_name
+from agency.jobs.submitting.submit import new_name
 from agency.jobs.system import System
 from agency.schedules.plan import Plan
 from agency.schedules.rules import Missed, Overlap
 from agency.schedules.times import Timing
-from agency.store import alerts, schedule_runs, schedules
-from agency.store.schedules import Schedule
+from agency.store.operations import alerts
+from agency.store.scheduling import schedule_runs, schedules
+from agency.store.scheduling.schedules import Schedule
 
 LATE = timedelta(minutes=5)
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from agency.documents import Unreadable, load_file
 from agency.errors import AgencyError
-from agency.jobs.files import NoFiles, list_files
-from agency.jobs.order import Order
-from agency.jobs.rows import load_row
-from agency.jobs.submission import Submission
+from agency.jobs.submitting.files import NoFiles, list_files
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.rows import load_row
+from agency.jobs.submitting.submission import Submission
 from agency.jobs.system import System
-from agency.store import seen_files
+from agency.store.scheduling import seen_files
 from agency.teams import files
 
 BATCH = 1000

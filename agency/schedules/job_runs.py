@@ -3,15 +3,17 @@
 from sqlalchemy import Connection
 
 from agency.flow.budget import Ceiling
-from agency.jobs import control, submit
-from agency.jobs.export import Export
-from agency.jobs.order import Order
-from agency.jobs.submission import order_for
+from agency.jobs import control
+from agency.jobs.output.export import Export
+from agency.jobs.submitting import submit
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.submission import order_for
 from agency.operations import health
 from agency.schedules import folders
 from agency.schedules.attended import Attended
 from agency.schedules.plan import not_here
-from agency.store import jobs, schedule_runs, seen_files, summaries
+from agency.store import jobs, summaries
+from agency.store.scheduling import schedule_runs, seen_files
 from agency.store.summaries import Summary
 from agency.teams.team import Team
 

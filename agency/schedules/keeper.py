@@ -13,8 +13,9 @@ from agency.schedules.attended import Attended
 from agency.schedules.pinning import Pinned
 from agency.schedules.plan import plan_of
 from agency.settings import Settings
-from agency.store import beats, clock, schedule_runs
-from agency.store.schedule_runs import Run
+from agency.store import clock
+from agency.store.scheduling import beats, schedule_runs
+from agency.store.scheduling.schedule_runs import Run
 
 MOST_THREADS = 6
 

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, SecretStr
 
 from agency.errors import AgencyError
-from agency.jobs.setup import casting
+from agency.jobs.submitting.setup import casting
 from agency.settings import LOCAL, Endpoint, Settings
 from agency.teams.team import Team
 

@@ -9,12 +9,12 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.flow.budget import Ceiling, Ceilings, month_ceiling
-from agency.jobs.submission import Submission
+from agency.jobs.submitting.submission import Submission
 from agency.jobs.system import System
 from agency.schedules.pinning import Pinned
 from agency.schedules.rules import Missed, Overlap
 from agency.schedules.times import Timing
-from agency.store import schedules
+from agency.store.scheduling import schedules
 from agency.teams.team import Team
 
 

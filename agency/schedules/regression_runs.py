@@ -3,12 +3,12 @@
 import shlex
 
 from agency.errors import AgencyError
-from agency.jobs.submission import team_name
+from agency.jobs.submitting.submission import team_name
 from agency.jobs.system import System
 from agency.quality.regress import runs
 from agency.quality.regress.trials import Stop
 from agency.schedules.attended import Attended
-from agency.store import regressions, versions
+from agency.store.quality import regressions, versions
 from agency.teams import files
 from agency.teams.load import build_team
 from agency.teams.team import Team

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from agency.schedules.plan import Plan, plan_of
-from agency.store import clock, jobs, schedule_runs, schedules
-from agency.store.schedule_runs import Run
+from agency.store import clock, jobs
+from agency.store.scheduling import schedule_runs, schedules
+from agency.store.scheduling.schedule_runs import Run
 
 OVERDUE_AFTER = timedelta(seconds=5)
 

@@ -1,18 +1,12 @@
 """Postgres, which holds the truth. Nearly every function takes the caller's open transaction.
 
-Plumbing          database, tables, migrate, migrations/, clock
-A job             setup (what it freezes), jobs, inputs, documents, library, project (entries on
-                  the blackboard), overview, revisions, exports, removal
-A turn            admission, cards, reservations, ledger, commit (where every change ends)
-Waiting           parking, recovery, workers
-Reading a job     summaries, course (its pace), history
-Paying once       reuse, twins, changes, corrections, carryovers
-Provider batches  batch_queue, batch_lanes, batches
-Quality           checks, subjects (what checks draw), audits, metrics, pass_rates, versions,
-                  canaries, regressions, trials
-Operations        alerts, incidents, backlog, outbox (for the webhook)
-Schedules         schedules, schedule_runs, seen_files, beats
-The web           accounts, uploads, browsing, boards, cells (a sortable table)
+Plumbing       database, tables, migrate, migrations/, clock
+A job          setup (what it freezes), jobs, inputs, documents, library, project (entries on
+               the blackboard), overview, revisions, exports, removal
+A turn         admission, cards, reservations, ledger, commit (where every change ends)
+Waiting        parking, recovery, workers
+Reading a job  summaries, course (its pace), history
+One feature    reruns/, provider_batches/, quality/, operations/, scheduling/, web/
 
 Locks are taken in one order: inputs by id, cards by id, jobs by id, calls. The rows that every
 worker shares come last, so that they are held for little more than the commit.

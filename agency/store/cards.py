@@ -14,7 +14,7 @@ from agency.flow.records import Entry
 from agency.store import jobs, tables
 from agency.store.database import column, execute, query, to_json
 from agency.store.jobs import Job
-from agency.store.metrics import APPEND, Tally
+from agency.store.quality.metrics import APPEND, Tally
 from agency.teams.parts import Kind
 
 _STORED = [each.name for each in fields(Card) if each.name != "wait"]

@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 from sqlalchemy import Connection
 
 from agency.flow.change import Change
-from agency.store import admission, cards, checks, jobs, overview
+from agency.store import admission, cards, jobs, overview
 from agency.store.cards import Ready
 from agency.store.jobs import Job
-from agency.store.metrics import Tally
+from agency.store.quality import checks
+from agency.store.quality.metrics import Tally
 
 Amend = Callable[[Connection, Job, Collection[int]], Change | None]
 """A last change to inputs that may be about to close."""

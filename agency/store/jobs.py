@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.store.database import column, execute, query, take_lock, to_json
-from agency.store.metrics import APPEND, Tally
+from agency.store.quality.metrics import APPEND, Tally
 from agency.store.setup import Setup, with_checks
 from agency.teams.parts import USER
 

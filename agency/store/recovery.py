@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from agency.store import batch_lanes
 from agency.store.cards import Ready, as_ready
 from agency.store.database import column, execute, query, try_lock
-from agency.store.twins import TWIN
+from agency.store.provider_batches import batch_lanes
+from agency.store.reruns.twins import TWIN
 
 _NOT_HELD_BACK = f"(code IS DISTINCT FROM '{TWIN}' OR due_at <= now())"
 """A card that waits for its twin neither keeps a job going nor is woken by `resume`."""

@@ -2,8 +2,9 @@
 
 from sqlalchemy import Engine
 
-from agency.store import corrections, documents, ledger
+from agency.store import documents, ledger
 from agency.store.database import column
+from agency.store.reruns import corrections
 from agency.store.setup import WATCH, with_checks
 
 

@@ -12,7 +12,7 @@ from agency.flow.cards import Card
 from agency.flow.notes import SCEPTIC
 from agency.flow.tools import ToolSpec
 from agency.models.model import Model
-from agency.store.metrics import Key
+from agency.store.quality.metrics import Key
 from agency.teams.parts import GOAL, Kind
 from agency.teams.team import Team
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from agency.store import batches
 from agency.store.database import column, query
 from agency.store.jobs import no_such_job
+from agency.store.provider_batches import batches
 from agency.store.setup import WATCH
 
 

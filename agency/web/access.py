@@ -11,8 +11,8 @@ from fastapi.security.utils import get_authorization_scheme_param
 from agency.errors import AgencyError
 from agency.jobs.system import System
 from agency.store import jobs
-from agency.store.accounts import Level
 from agency.store.jobs import Job
+from agency.store.web.accounts import Level
 from agency.web import accounts
 from agency.web.accounts import Account
 from agency.web.errors import UNSIGNED

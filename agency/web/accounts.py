@@ -15,8 +15,8 @@ from sqlalchemy import Connection
 
 from agency.errors import AgencyError
 from agency.jobs.system import System
-from agency.store import accounts
-from agency.store.accounts import LEVELS, Kind, Level
+from agency.store.web import accounts
+from agency.store.web.accounts import LEVELS, Kind, Level
 from agency.web.refusal import Refusal
 
 SHORTEST_PASSWORD = 8

@@ -13,7 +13,7 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
 from agency.errors import AgencyError
-from agency.jobs.lines import Cause
+from agency.jobs.output.lines import Cause
 from agency.web.refusal import Refusal
 
 UNSIGNED = "unsigned"

@@ -7,7 +7,7 @@ import uvicorn
 from agency.errors import AgencyError
 from agency.jobs.system import System
 from agency.settings import Settings
-from agency.store.accounts import listed
+from agency.store.web.accounts import listed
 from agency.web import accounts
 from agency.web.app import create_app
 

@@ -7,16 +7,17 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from agency.errors import AgencyError
-from agency.jobs import submit, uploads
-from agency.jobs.asking import Limits, estimate_of, schema_for
-from agency.jobs.estimate import Estimate
-from agency.jobs.order import Order
-from agency.jobs.submission import Submission, order_for
+from agency.jobs.submitting import submit, uploads
+from agency.jobs.submitting.asking import Limits, estimate_of, schema_for
+from agency.jobs.submitting.estimate import Estimate
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.submission import Submission, order_for
 from agency.jobs.system import System
-from agency.store import jobs, versions
-from agency.store import uploads as stored
+from agency.store import jobs
 from agency.store.jobs import Job
-from agency.store.uploads import Claim
+from agency.store.quality import versions
+from agency.store.web import uploads as stored
+from agency.store.web.uploads import Claim
 from agency.teams import files
 from agency.teams.load import build_team, load_team
 from agency.teams.team import Team

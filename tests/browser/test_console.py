@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from agency.store import alerts
+from agency.store.operations import alerts
 from tests.support.batches import BatchServer
 from tests.support.browser import *  # noqa: F403
 from tests.support.browser import visiting

@@ -7,7 +7,7 @@ from pydantic import SecretStr
 
 from agency.jobs.system import System
 from agency.operations import webhook
-from agency.store import alerts
+from agency.store.operations import alerts
 from tests.support.receiver import TOKEN, Receiver
 from tests.support.user import eventually
 

@@ -9,14 +9,16 @@ from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 
-from agency.jobs import control, submit
-from agency.jobs.submission import Submission, order_for
+from agency.jobs import control
+from agency.jobs.submitting import submit
+from agency.jobs.submitting.submission import Submission, order_for
 from agency.jobs.system import System
 from agency.operations import health
 from agency.operations.metrics import Metrics
-from agency.store import alerts, workers
+from agency.store import workers
 from agency.store.database import execute
 from agency.store.migrate import migrate
+from agency.store.operations import alerts
 from agency.store.workers import Worker
 from tests.support.machines import ROOT
 from tests.support.model import Error

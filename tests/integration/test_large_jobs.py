@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from agency.jobs import overview as overviews
-from agency.jobs import submit
 from agency.jobs.endings import Endings
-from agency.jobs.submission import Submission, order_for
+from agency.jobs.output import overview as overviews
+from agency.jobs.submitting import submit
+from agency.jobs.submitting.submission import Submission, order_for
 from agency.jobs.system import System
 from agency.local.stack import Need
 from agency.store import inputs, jobs, overview

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agency.documents import Document, Readers, Span, read_document
-from agency.jobs import library
-from agency.jobs.files import File
+from agency.jobs.submitting import library
+from agency.jobs.submitting.files import File
 from agency.jobs.system import System
 from agency.store import removal
 from agency.store.database import column, execute

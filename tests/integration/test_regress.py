@@ -4,12 +4,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agency.jobs import submit
+from agency.jobs.submitting import submit
 from agency.jobs.system import System
 from agency.local.stack import Need
 from agency.quality.regress import runs
-from agency.store import regressions, removal, trials
+from agency.store import removal
 from agency.store.database import execute
+from agency.store.quality import regressions, trials
 from tests.support import software
 from tests.support.fields import edit, extract
 from tests.support.model import Error, issue, point, rework

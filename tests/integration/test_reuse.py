@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from agency.jobs.destination import OVERVIEW
+from agency.jobs.output.destination import OVERVIEW
 from tests.support.fields import cited, extract, filled
 from tests.support.model import Error, Gate, Text, good_reply, issue, point, rework
 from tests.support.reading import (

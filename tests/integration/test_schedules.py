@@ -10,13 +10,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import SecretStr
 
-from agency.jobs import submit
+from agency.jobs.submitting import submit
 from agency.jobs.system import System
 from agency.local.programs import celery_environment
 from agency.schedules import firing
 from agency.schedules.keeper import Keeper
-from agency.store import alerts, schedule_runs, schedules
-from agency.store.beats import alive
+from agency.store.operations import alerts
+from agency.store.scheduling import schedule_runs, schedules
+from agency.store.scheduling.beats import alive
 from tests.support.model import Error, Gate
 from tests.support.receiver import Receiver
 from tests.support.user import eventually

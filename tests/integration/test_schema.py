@@ -13,7 +13,7 @@ from sqlalchemy.exc import IntegrityError
 
 from agency import store
 from agency.flow.cards import MOVES, State
-from agency.jobs import results
+from agency.jobs.output import results
 from agency.store import history, inputs, jobs, summaries
 from agency.store.database import connect
 from agency.store.migrate import MIGRATIONS

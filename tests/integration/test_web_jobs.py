@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agency.store import removal, versions
+from agency.store import removal
+from agency.store.quality import versions
 from agency.teams.load import load_team
 from tests.support.fields import cited, filled, workers
 from tests.support.model import Error, Gate
@@ -49,7 +50,7 @@ def refusal(reply):
 def test_files_uploaded_to_one_server_are_run_and_streamed_by_another(
     api, user, model, monkeypatch
 ):
-    monkeypatch.setattr("agency.store.uploads.BATCH_BYTES", 4)
+    monkeypatch.setattr("agency.store.web.uploads.BATCH_BYTES", 4)
     model.script = gate = Gate(lambda call: "slow" in call.user)
     files = {"季度/a.txt": "The roof leaks.", "../../b.txt": "The slow lift.", ".DS_Store": "x"}
     asked = asking(api, files, max_tokens=90_000)
@@ -109,7 +110,7 @@ def test_a_key_gives_one_job_through_a_crash_and_a_race(api, model, monkeypatch)
 
     assert refusal(post(max_cost=1)) == (400, "bad_request")  # No price is known. The key is free.
     with monkeypatch.context() as patch:
-        patch.setattr("agency.jobs.submit.send_all", lambda *_: 1 / 0)
+        patch.setattr("agency.jobs.submitting.submit.send_all", lambda *_: 1 / 0)
         assert refusal(post()) == (500, "internal")
     with ThreadPoolExecutor() as pool:
         repeats = list(pool.map(lambda _: post(), range(3)))

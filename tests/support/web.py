@@ -17,7 +17,7 @@ from argon2 import PasswordHasher, profiles
 
 from agency.local.stack import Need
 from agency.settings import load_settings
-from agency.store import accounts as stored
+from agency.store.web import accounts as stored
 from agency.web import accounts
 from agency.web.app import create_app
 from tests.support.user import variables

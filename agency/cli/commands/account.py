@@ -65,7 +65,7 @@ def list_accounts(as_json: options.AsJson = False) -> None:
     """
     from agency.cli.reports.parts import table
     from agency.local.session import session
-    from agency.store import accounts
+    from agency.store.web import accounts
 
     with session() as on:
         found = on.system.do(accounts.listed)
@@ -87,7 +87,7 @@ def remove(name: Name) -> None:
     Example:
       agency account remove mei
     """
-    from agency.store import accounts
+    from agency.store.web import accounts
 
     with _account(name) as (system, stored):
         system.do(accounts.remove, stored)
@@ -131,7 +131,7 @@ def token(
     """
     from datetime import timedelta
 
-    from agency.store.accounts import revoke_all
+    from agency.store.web.accounts import revoke_all
     from agency.web.accounts import new_token
 
     with _account(name) as (system, stored):

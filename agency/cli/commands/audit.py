@@ -11,8 +11,8 @@ from agency.cli.output import say, show, show_json
 
 if TYPE_CHECKING:
     from agency.local.session import Session
-    from agency.store.audits import Drawn
     from agency.store.jobs import Job
+    from agency.store.quality.audits import Drawn
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ def audit(
       agency audit job-270104-9f2c1a07be --right 1 --wrong 2
     """
     from agency.cli.reports import audit as reports
-    from agency.jobs.people import user_name
+    from agency.jobs.answering.people import user_name
     from agency.local.session import session
     from agency.models.text import storable
     from agency.quality.watch.audit import draw, judge, report

@@ -18,7 +18,7 @@ def export(
     Example:
       agency export job-270104-9f2c1a07be --out digests
     """
-    from agency.jobs.export import Export
+    from agency.jobs.output.export import Export
     from agency.jobs.progress import summary_json
     from agency.local.session import session
 

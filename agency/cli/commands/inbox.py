@@ -34,9 +34,9 @@ def listing(
     if context.invoked_subcommand:
         return
     from agency.cli.reports import inbox as reports
-    from agency.jobs import inbox
+    from agency.jobs.answering import inbox
     from agency.local.session import session
-    from agency.store import alerts
+    from agency.store.operations import alerts
 
     with session() as on:
         items = inbox.items(on.system, job_id and on.job(job_id).id)
@@ -70,7 +70,7 @@ def show_card(card: options.CardName) -> None:
       agency inbox show TASK-1024 > draft.json
     """
     from agency.flow.cards import card_id
-    from agency.jobs import editing
+    from agency.jobs.answering import editing
     from agency.local.session import session
 
     with session() as on:
@@ -95,7 +95,7 @@ def edit(
       agency inbox edit TASK-1024 draft.json
     """
     from agency.flow.cards import card_id
-    from agency.jobs import editing
+    from agency.jobs.answering import editing
     from agency.local.session import session
 
     with session() as on:
@@ -172,7 +172,7 @@ def _answer(
 ) -> None:
     from agency.flow.answers import refusal
     from agency.flow.cards import card_id, card_name
-    from agency.jobs import inbox
+    from agency.jobs.answering import inbox
     from agency.local.session import session
 
     if bool(names) == bool(job_id):

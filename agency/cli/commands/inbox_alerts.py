@@ -22,7 +22,7 @@ def list_alerts(as_json: options.AsJson = False) -> None:
     """
     from agency.cli.reports.inbox import alert_line, how_to_dismiss
     from agency.local.session import session
-    from agency.store import alerts
+    from agency.store.operations import alerts
 
     with session() as on:
         raised = on.system.do(alerts.standing)
@@ -45,7 +45,7 @@ def dismiss(
     """
     from agency.cli.reports.inbox import ALERT
     from agency.local.session import session
-    from agency.store import alerts
+    from agency.store.operations import alerts
 
     if bool(names) == everything:
         raise AgencyError("Name the alerts, or give --all.")

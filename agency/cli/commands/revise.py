@@ -29,7 +29,7 @@ def revise(
     """
     from agency.cli.following.job import see_through
     from agency.jobs import revising
-    from agency.jobs.export import Export
+    from agency.jobs.output.export import Export
     from agency.local.session import session
 
     with session() as stored:

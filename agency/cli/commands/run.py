@@ -11,7 +11,7 @@ from agency.cli.output import say
 from agency.errors import AgencyError
 
 if TYPE_CHECKING:
-    from agency.jobs.order import Order
+    from agency.jobs.submitting.order import Order
 
 app = typer.Typer()
 
@@ -63,11 +63,11 @@ def run(
     """
     from agency.cli.following import job as following
     from agency.cli.reports.projection import show_estimate
-    from agency.jobs.asking import estimate_of
-    from agency.jobs.destination import check_writable
-    from agency.jobs.export import Export
-    from agency.jobs.setup import check_startable
-    from agency.jobs.submission import order_for
+    from agency.jobs.output.destination import check_writable
+    from agency.jobs.output.export import Export
+    from agency.jobs.submitting.asking import estimate_of
+    from agency.jobs.submitting.setup import check_startable
+    from agency.jobs.submitting.submission import order_for
     from agency.local.session import session
     from agency.local.stack import with_local_model
     from agency.quality import canary

@@ -65,7 +65,7 @@ def runs(
     from agency.cli.reports.schedule import run_json, run_line
     from agency.local.session import session
     from agency.schedules.plan import plan_of
-    from agency.store import schedule_runs
+    from agency.store.scheduling import schedule_runs
 
     with session() as on:
         plan = on.system.do(plan_of, name)

@@ -88,7 +88,7 @@ def add(
     """
     from agency.cli.reports.schedule import missing_beat, plan_json
     from agency.flow.budget import month_ceiling
-    from agency.jobs.submission import team_name
+    from agency.jobs.submitting.submission import team_name
     from agency.local.session import session
     from agency.local.stack import uses_local_model, with_local_model
     from agency.schedules import adding

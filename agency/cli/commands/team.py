@@ -104,7 +104,7 @@ def check(team: options.TeamName) -> None:
     Example:
       agency team check contracts
     """
-    from agency.jobs.setup import casting, equipped
+    from agency.jobs.submitting.setup import casting, equipped
     from agency.local.stack import with_local_model
     from agency.settings import load_settings
 

@@ -20,10 +20,10 @@ def history(team: options.TeamName, as_json: options.AsJson = False) -> None:
     Example:
       agency team history contracts
     """
-    from agency.jobs.submission import team_name
+    from agency.jobs.submitting.submission import team_name
     from agency.local.session import session
     from agency.quality import canary
-    from agency.store import versions
+    from agency.store.quality import versions
     from agency.teams.files import find
 
     name = team_name(team)
@@ -73,7 +73,7 @@ def diff(
     from agency.cli.commands.team_release import version_or_files
     from agency.local.session import session
     from agency.quality import releases
-    from agency.store import versions
+    from agency.store.quality import versions
     from agency.teams import changes
 
     with session() as on:

@@ -40,8 +40,8 @@ def release(
     Example:
       agency team release contracts --canary 10 -m "Ask for net figures."
     """
-    from agency.jobs.people import user_name
-    from agency.jobs.setup import casting
+    from agency.jobs.answering.people import user_name
+    from agency.jobs.submitting.setup import casting
     from agency.local.session import session
     from agency.local.stack import with_local_model
     from agency.models.text import storable
@@ -72,8 +72,8 @@ def promote(team: options.TeamName, message: options.Reason = "Promoted by hand.
     Example:
       agency team promote contracts
     """
-    from agency.jobs.people import user_name
-    from agency.jobs.submission import team_name
+    from agency.jobs.answering.people import user_name
+    from agency.jobs.submitting.submission import team_name
     from agency.local.session import session
     from agency.models.text import storable
     from agency.quality import releases
@@ -99,8 +99,8 @@ def rollback(
     Example:
       agency team rollback contracts
     """
-    from agency.jobs.people import user_name
-    from agency.jobs.submission import team_name
+    from agency.jobs.answering.people import user_name
+    from agency.jobs.submitting.submission import team_name
     from agency.local.session import session
     from agency.models.text import storable
     from agency.quality import releases
@@ -112,7 +112,7 @@ def rollback(
 
 
 def version_or_files(on: "Session", team: str, version: str | None) -> "Team":
-    from agency.jobs.submission import team_name
+    from agency.jobs.submitting.submission import team_name
     from agency.quality import releases
     from agency.teams.load import load_team
 

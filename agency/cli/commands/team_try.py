@@ -35,8 +35,9 @@ def try_role(
     from agency.cli.following import job as following
     from agency.cli.reports.job import next_steps
     from agency.cli.reports.trace import story_text
-    from agency.jobs import trace, trial
-    from agency.jobs.order import place_order
+    from agency.jobs import trace
+    from agency.jobs.submitting import trial
+    from agency.jobs.submitting.order import place_order
     from agency.local.session import session
     from agency.store.removal import delete_job
     from agency.teams.load import load_team

@@ -19,7 +19,7 @@ def wait(job_id: options.JobName, out: options.Out = None, as_json: options.AsJs
     """
     from agency.cli.following import job as following
     from agency.jobs import control
-    from agency.jobs.export import Export
+    from agency.jobs.output.export import Export
     from agency.local.session import session
 
     with ExitStack() as sessions:

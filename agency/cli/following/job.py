@@ -15,13 +15,14 @@ from agency.cli.reports import checks, projection, rerun, revision
 from agency.cli.reports.job import counts_and_spending, lost_calls, next_steps, screening
 from agency.cli.reports.parts import Part
 from agency.flow.budget import Ceilings
-from agency.jobs import control, sample, submit
-from agency.jobs.destination import OVERVIEW
-from agency.jobs.export import Export
-from agency.jobs.files import File
-from agency.jobs.order import Order
+from agency.jobs import control
+from agency.jobs.output.destination import OVERVIEW
+from agency.jobs.output.export import Export
 from agency.jobs.polling import pause_after
 from agency.jobs.progress import summary_json
+from agency.jobs.submitting import sample, submit
+from agency.jobs.submitting.files import File
+from agency.jobs.submitting.order import Order
 from agency.local.session import Session
 from agency.quality.metrics import catch_up
 from agency.store import inputs, summaries

@@ -7,8 +7,8 @@ from typing import Self
 
 from agency.cli.output import one_line, say
 from agency.cli.reports.job import counts_and_spending
+from agency.jobs.output.results import Result
 from agency.jobs.progress import duration, seconds_left
-from agency.jobs.results import Result
 from agency.store.summaries import Summary
 
 LINE_SECONDS = 15

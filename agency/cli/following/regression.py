@@ -12,13 +12,14 @@ from agency.cli import output
 from agency.cli.following.progress import Progress
 from agency.cli.output import say
 from agency.jobs.polling import pause_after
-from agency.jobs.submit import new_name
+from agency.jobs.submitting.submit import new_name
 from agency.local.session import Session
 from agency.quality.regress import runs
 from agency.quality.regress.reports import Report
 from agency.quality.regress.trials import Stop
-from agency.store import regressions, summaries, trials
-from agency.store.regressions import Verdict
+from agency.store import summaries
+from agency.store.quality import regressions, trials
+from agency.store.quality.regressions import Verdict
 from agency.store.summaries import Summary
 from agency.teams.load import load_team
 from agency.workspace import sandbox

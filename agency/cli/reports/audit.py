@@ -9,9 +9,10 @@ from agency.local.session import Session
 from agency.quality.watch import audit
 from agency.roles import sections
 from agency.roles.fields import record
-from agency.store import audits, jobs
-from agency.store.audits import Drawn
+from agency.store import jobs
 from agency.store.jobs import Job
+from agency.store.quality import audits
+from agency.store.quality.audits import Drawn
 
 _VERDICTS = {True: "right", False: "wrong", None: None}
 

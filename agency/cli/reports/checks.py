@@ -3,8 +3,8 @@
 from agency.cli.reports.parts import Part
 from agency.jobs.progress import dollars
 from agency.local.session import Session
-from agency.store.checks import findings
 from agency.store.jobs import Job
+from agency.store.quality.checks import findings
 
 
 def report(on: Session, job: Job) -> Part:

@@ -6,10 +6,10 @@ from typing import Any
 
 from agency.cli.output import local_time, one_line
 from agency.cli.reports.parts import Part
-from agency.jobs.inbox import Item
+from agency.jobs.answering.inbox import Item
 from agency.local.session import Session
-from agency.store import alerts
-from agency.store.alerts import Alert
+from agency.store.operations import alerts
+from agency.store.operations.alerts import Alert
 
 ALERT = "ALERT-"
 DIFF_LINES = 60

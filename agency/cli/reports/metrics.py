@@ -6,8 +6,8 @@ from itertools import groupby
 from agency.cli.reports.parts import table
 from agency.jobs.progress import dollars
 from agency.quality.metrics import Row, Window
-from agency.store.pass_rates import WINDOW
-from agency.store.regressions import Ended
+from agency.store.quality.pass_rates import WINDOW
+from agency.store.quality.regressions import Ended
 
 Cells = dict[str, str]
 

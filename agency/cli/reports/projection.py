@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from agency.cli.output import present, say
 from agency.cli.reports.parts import Part
-from agency.jobs.estimate import Estimate
 from agency.jobs.progress import dollars, duration
-from agency.jobs.sample import Projection, Range
+from agency.jobs.submitting.estimate import Estimate
+from agency.jobs.submitting.sample import Projection, Range
 
 
 def show_estimate(found: Estimate, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from agency.cli.reports.parts import table
 from agency.jobs.progress import dollars
-from agency.jobs.sample import Range
+from agency.jobs.submitting.sample import Range
 from agency.quality.regress.judging import FIELD
 from agency.quality.regress.measurement import CORRECTNESS, SUCCESS, Figures, Tried
 from agency.quality.regress.reports import Report

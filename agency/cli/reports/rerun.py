@@ -3,12 +3,12 @@
 from typing import Any
 
 from agency.cli.reports.parts import Part
-from agency.jobs.changes import KINDS, Changes
-from agency.jobs.destination import CHANGES
-from agency.jobs.export import Export
+from agency.jobs.output.changes import KINDS, Changes
+from agency.jobs.output.destination import CHANGES
+from agency.jobs.output.export import Export
 from agency.local.session import Session
-from agency.store import carryovers
 from agency.store.jobs import Job
+from agency.store.reruns import carryovers
 
 NAMED_IN_TEXT = 3
 

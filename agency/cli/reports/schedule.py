@@ -9,8 +9,8 @@ from agency.local.session import Session
 from agency.schedules import standing
 from agency.schedules.plan import Plan
 from agency.schedules.standing import Standing
-from agency.store import beats
-from agency.store.schedule_runs import Run
+from agency.store.scheduling import beats
+from agency.store.scheduling.schedule_runs import Run
 
 
 def overdue(on: Session) -> Part:

@@ -18,9 +18,10 @@ from agency.flow.change import Change, clear_setbacks
 from agency.flow.corrections import restate
 from agency.flow.notes import Note, Passage
 from agency.roles.fields import record
-from agency.store import cards, carryovers, corrections
-from agency.store.corrections import Found
+from agency.store import cards
 from agency.store.jobs import Job
+from agency.store.reruns import carryovers, corrections
+from agency.store.reruns.corrections import Found
 from agency.teams.parts import USER, Kind, MessageType
 
 

@@ -9,7 +9,7 @@ from agency.flow.cards import Card
 from agency.flow.corrections import Correction
 from agency.flow.notes import Note, Passage, Point
 from agency.roles.fields import record
-from agency.store.corrections import Found
+from agency.store.reruns.corrections import Found
 from agency.teams.team import Team
 
 MISFIT = "it does not fit the field as it now is"

@@ -6,8 +6,8 @@ from agency.engine.corrections.choosing import Choice, Taken
 from agency.engine.corrections.shapes import item_of
 from agency.flow.corrections import Correction
 from agency.roles.fields import record
-from agency.store.carryovers import Notices
-from agency.store.corrections import Found
+from agency.store.reruns.carryovers import Notices
+from agency.store.reruns.corrections import Found
 
 _DID = {"approve": "approved", "edit": "edited", "reject": "rejected"}
 

@@ -9,11 +9,12 @@ from agency.engine.provider_batches.desk import PAGE, Desk
 from agency.models.batch.api import BatchApi, Remote, Result
 from agency.models.network import host_of
 from agency.models.request import CallFailed, Failure, Reply
-from agency.store import batch_queue, jobs, ledger, parking
-from agency.store.batch_queue import Key
-from agency.store.batches import Batch
+from agency.store import jobs, ledger, parking
 from agency.store.cards import Ready
 from agency.store.ledger import Settlement
+from agency.store.provider_batches import batch_queue
+from agency.store.provider_batches.batch_queue import Key
+from agency.store.provider_batches.batches import Batch
 from agency.store.setup import WATCH
 
 

@@ -10,11 +10,12 @@ from agency.flow.budget import Ceilings, Verdict
 from agency.models.batch.api import ITEM_BYTES
 from agency.models.model import Model
 from agency.models.request import CallFailed, Failure
-from agency.store import batch_queue, ledger, parking, reservations
-from agency.store.batch_lanes import Lane
-from agency.store.batch_queue import FRONT, Place, Stored
+from agency.store import ledger, parking, reservations
 from agency.store.cards import Ready
 from agency.store.ledger import Settlement
+from agency.store.provider_batches import batch_queue
+from agency.store.provider_batches.batch_lanes import Lane
+from agency.store.provider_batches.batch_queue import FRONT, Place, Stored
 from agency.store.reservations import Bid
 
 _NOT_SENT = CallFailed(Failure.TRANSIENT, "It was withdrawn before its batch was accepted.")

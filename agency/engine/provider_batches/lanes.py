@@ -7,8 +7,9 @@ from sqlalchemy import Connection
 
 from agency.engine.provider_batches.desk import Desk
 from agency.engine.provider_batches.tending import Visit
-from agency.store import batch_lanes, jobs
-from agency.store.batch_lanes import Lane
+from agency.store import jobs
+from agency.store.provider_batches import batch_lanes
+from agency.store.provider_batches.batch_lanes import Lane
 
 AT_ONCE = 4
 STOP_SECONDS = 5

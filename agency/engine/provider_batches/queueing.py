@@ -11,9 +11,10 @@ from agency.models.client import encode
 from agency.models.model import Model
 from agency.models.request import CallFailed, Failure, Reply, Request
 from agency.models.tokens import estimate_tokens
-from agency.store import batch_lanes, batch_queue, ledger, parking, reservations
-from agency.store.batch_queue import IN_BATCH, Key, Stored
+from agency.store import ledger, parking, reservations
 from agency.store.ledger import Settlement
+from agency.store.provider_batches import batch_lanes, batch_queue
+from agency.store.provider_batches.batch_queue import IN_BATCH, Key, Stored
 from agency.store.reservations import Bid, Paid
 
 Served = tuple[Reply | Paid | CallFailed | Parked | Starved | Errored | None, Settlement | None]

@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from agency.engine.provider_batches.desk import Desk
 from agency.models.batch.api import BatchApi
 from agency.models.request import CallFailed, Failure
-from agency.store import batch_queue, batches
-from agency.store.batch_queue import Key
-from agency.store.batches import Batch
+from agency.store.provider_batches import batch_queue, batches
+from agency.store.provider_batches.batch_queue import Key
+from agency.store.provider_batches.batches import Batch
 
 BODIES_AT_ONCE = 50
 LONGEST_DOUBT = 24

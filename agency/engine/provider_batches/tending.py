@@ -8,10 +8,11 @@ from agency.engine.provider_batches.desk import Desk, api_of
 from agency.engine.provider_batches.room import Room, fewer_tokens
 from agency.models.batch.api import BatchApi, NotFound, Remote
 from agency.models.request import CallFailed, Failure
-from agency.store import admission, batch_lanes, batch_queue, batches
-from agency.store.batch_lanes import Lane
-from agency.store.batches import Batch
+from agency.store import admission
 from agency.store.jobs import Job
+from agency.store.provider_batches import batch_lanes, batch_queue, batches
+from agency.store.provider_batches.batch_lanes import Lane
+from agency.store.provider_batches.batches import Batch
 
 SLOWEST_POLL, LONGEST_WAIT = 12, 120
 """Both as multiples of the first wait before a retry."""

@@ -17,8 +17,8 @@ from agency.errors import AgencyError
 from agency.jobs.system import System
 from agency.operations import health, reach
 from agency.settings import Settings
-from agency.store import incidents
-from agency.store.incidents import Event, Total, by_subject
+from agency.store.operations import incidents
+from agency.store.operations.incidents import Event, Total, by_subject
 from agency.teams.parts import Kind
 
 REFRESH_SECONDS = 2

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import jsonschema_rs
 
 from agency.flow.budget import Ceilings
-from agency.jobs.order import Order
-from agency.jobs.results import Result
-from agency.jobs.submit import new_name
+from agency.jobs.output.results import Result
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.submit import new_name
 from agency.jobs.system import System
 from agency.quality.compare import single
 from agency.quality.compare.tally import Attempt, Comparison, Duel, with_figures
@@ -21,7 +21,7 @@ from agency.quality.regress.judging import Answer, answer_of
 from agency.quality.regress.scoring import Ran
 from agency.quality.regress.trials import NOT_THE_TEAMS_FAULT, Stop
 from agency.store import recovery
-from agency.store.trials import jobs_of, parked
+from agency.store.quality.trials import jobs_of, parked
 from agency.teams import files
 from agency.teams.team import Team
 

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from agency.jobs.results import Result
-from agency.jobs.setup import casting, equipped
+from agency.jobs.output.results import Result
+from agency.jobs.submitting.setup import casting, equipped
 from agency.quality.regress.cases import Case
 from agency.quality.regress.judging import Answer, answer_of, shown
 from agency.roles.forms import TEXT, a_list, an_object

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from agency.jobs.sample import Range
+from agency.jobs.submitting.sample import Range
 from agency.quality.regress.cases import Expected
 from agency.quality.regress.judging import FIELD, NO_RESULT, Check
 from agency.quality.regress.measurement import Trial

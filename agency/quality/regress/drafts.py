@@ -14,13 +14,14 @@ from agency.documents import Readers, Unreadable, load_file
 from agency.errors import AgencyError
 from agency.flow.cards import card_name
 from agency.flow.notes import Point
-from agency.jobs import results
-from agency.jobs.files import list_files
-from agency.jobs.results import Result
+from agency.jobs.output import results
+from agency.jobs.output.results import Result
+from agency.jobs.submitting.files import list_files
 from agency.quality.regress.judging import answer_of, stands_in
 from agency.quality.regress.scoring import repository_of
-from agency.store import cards, documents, history, inputs, jobs, trials
+from agency.store import cards, documents, history, inputs, jobs
 from agency.store.jobs import Job
+from agency.store.quality import trials
 from agency.teams.field_tree import Field, Sort, field_tree
 
 MOST_DOCUMENTS = 200

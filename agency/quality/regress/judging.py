@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from agency.checks.text import HAN
 from agency.flow.software.work import Files
-from agency.jobs.results import Result
+from agency.jobs.output.results import Result
 from agency.quality.regress.cases import Expected
 from agency.roles.sections import OLD
 from agency.teams.field_tree import steps

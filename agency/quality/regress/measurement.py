@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from agency.errors import AgencyError
 from agency.quality.regress.judging import FIELD, Check
-from agency.store.trials import Work
+from agency.store.quality.trials import Work
 from agency.teams import files
 
 SUCCESS, CORRECTNESS = "success", "correctness"

@@ -16,7 +16,7 @@ from agency.quality.regress.measurement import (
     figures,
 )
 from agency.quality.statistics import Pair, Shift, real_drops, shift
-from agency.store.regressions import Verdict
+from agency.store.quality.regressions import Verdict
 
 COLLAPSE_CASES = 3
 """So many cases that all go from always right to never are a drop, even with no repeats."""

@@ -2,8 +2,8 @@
 
 from agency.errors import AgencyError
 from agency.flow.budget import Ceilings
-from agency.jobs.order import Order
-from agency.jobs.submit import new_name
+from agency.jobs.submitting.order import Order
+from agency.jobs.submitting.submit import new_name
 from agency.jobs.system import System
 from agency.quality.regress import scoring, trials
 from agency.quality.regress.cases import load_cases
@@ -11,9 +11,9 @@ from agency.quality.regress.measurement import Measurement, figures
 from agency.quality.regress.reports import Report, report_on
 from agency.quality.regress.scoring import MOST_REPEATS, Plan, Planned
 from agency.quality.regress.trials import NOT_THE_TEAMS_FAULT, Stop
-from agency.store import regressions, versions
-from agency.store.regressions import Run
-from agency.store.trials import jobs_of, parked
+from agency.store.quality import regressions, versions
+from agency.store.quality.regressions import Run
+from agency.store.quality.trials import jobs_of, parked
 from agency.teams import files
 from agency.teams.files import Files
 from agency.teams.load import build_team

@@ -10,15 +10,16 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from agency.flow.software.work import Files
-from agency.jobs import results
-from agency.jobs.results import Result
+from agency.jobs.output import results
+from agency.jobs.output.results import Result
 from agency.jobs.system import System
 from agency.quality.regress.cases import Expected
 from agency.quality.regress.judging import Answer, Tester, answer_of, judge
 from agency.quality.regress.measurement import Measurement, Trial, Tried
-from agency.store import documents, inputs, jobs, trials
+from agency.store import documents, inputs, jobs
 from agency.store.jobs import Job
-from agency.store.trials import Use, Work
+from agency.store.quality import trials
+from agency.store.quality.trials import Use, Work
 from agency.teams.files import version_of
 from agency.teams.team import Team
 from agency.workspace import testing

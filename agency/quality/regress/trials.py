@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from agency.errors import AgencyError
 from agency.flow.budget import Ceilings
-from agency.jobs import control, submit
-from agency.jobs.files import File
-from agency.jobs.order import LIBRARY_TOOLS, Order, place_order
+from agency.jobs import control
+from agency.jobs.submitting import submit
+from agency.jobs.submitting.files import File
+from agency.jobs.submitting.order import LIBRARY_TOOLS, Order, place_order
 from agency.jobs.system import System
 from agency.quality.regress.cases import Case, check_fields
 from agency.quality.regress.unattainable import unattainable
-from agency.store import trials
+from agency.store.quality import trials
 from agency.store.summaries import Summary
 from agency.teams.files import Files
 from agency.teams.load import GIVEN, build_team

@@ -8,13 +8,14 @@ from datetime import UTC
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.jobs import results
-from agency.jobs.results import Result
-from agency.jobs.sample import Range, share
-from agency.store import audits, inputs, metrics
-from agency.store.audits import Drawn
+from agency.jobs.output import results
+from agency.jobs.output.results import Result
+from agency.jobs.submitting.sample import Range, share
+from agency.store import inputs
 from agency.store.jobs import Job
-from agency.store.metrics import Tally
+from agency.store.quality import audits, metrics
+from agency.store.quality.audits import Drawn
+from agency.store.quality.metrics import Tally
 
 USUAL_SIZE = 30
 

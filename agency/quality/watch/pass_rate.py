@@ -5,10 +5,12 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from agency.jobs.sample import share
-from agency.store import alerts, jobs, metrics, pass_rates
-from agency.store.metrics import Filter, Tally
-from agency.store.pass_rates import WINDOW, Reviewer, Standing, Window
+from agency.jobs.submitting.sample import share
+from agency.store import jobs
+from agency.store.operations import alerts
+from agency.store.quality import metrics, pass_rates
+from agency.store.quality.metrics import Filter, Tally
+from agency.store.quality.pass_rates import WINDOW, Reviewer, Standing, Window
 
 HIGH, LOW = 0.9, 0.3
 STAYS = 2

@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 from agency.flow.cards import card_id, card_name
 from agency.jobs import trace
 from agency.jobs.progress import duration
-from agency.store import boards, browsing, history, project
-from agency.store.batch_queue import IN_BATCH
-from agency.store.boards import Tile
+from agency.store import history, project
 from agency.store.inputs import Input
-from agency.store.twins import TWIN
+from agency.store.provider_batches.batch_queue import IN_BATCH
+from agency.store.reruns.twins import TWIN
+from agency.store.web import boards, browsing
+from agency.store.web.boards import Tile
 from agency.web.access import Backend, Viewer
 from agency.web.console import graph, timeline, wording
 from agency.web.console.paging import ROWS, Paged

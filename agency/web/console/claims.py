@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from agency.documents import Document
 from agency.flow.notes import FROM_A_TOOL, Cite, Point
-from agency.jobs.revised_text import location
+from agency.jobs.output.revised_text import location
 from agency.roles.fields import record, verdicts
 from agency.roles.sections import OLD
 from agency.teams.parts import Section

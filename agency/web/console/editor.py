@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from agency.flow.notes import Point
-from agency.jobs import settling
-from agency.jobs.editing import Desk
+from agency.jobs.answering import settling
+from agency.jobs.answering.editing import Desk
 from agency.roles.fields import record
 from agency.roles.sections import OLD
 from agency.teams.field_tree import Field, inside

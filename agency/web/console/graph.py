@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 from statistics import fmean
 from typing import NamedTuple
 
-from agency.store.boards import Tile
+from agency.store.web.boards import Tile
 
 WIDTH, HEIGHT = 200, 64
 COLUMN, ROW = WIDTH + 56, HEIGHT + 12

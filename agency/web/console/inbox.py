@@ -7,10 +7,12 @@ from fastapi import APIRouter, Request, Response
 from agency.flow import answers
 from agency.flow.cards import card_id
 from agency.flow.notes import Passage
-from agency.jobs import editing, inbox, settling
+from agency.jobs.answering import editing, inbox, settling
 from agency.jobs.system import System
-from agency.store import alerts, boards, history
+from agency.store import history
 from agency.store.history import Place
+from agency.store.operations import alerts
+from agency.store.web import boards
 from agency.teams.parts import Kind
 from agency.web.access import Account, Backend, Viewer
 from agency.web.console import editor

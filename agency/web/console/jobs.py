@@ -6,8 +6,9 @@ from fastapi import APIRouter, BackgroundTasks, Request, Response
 from sqlalchemy import Connection
 
 from agency.jobs.status import Status, status
-from agency.store import boards, browsing, ledger, overview
+from agency.store import ledger, overview
 from agency.store.inputs import Input
+from agency.store.web import boards, browsing
 from agency.web.access import Backend, Viewer
 from agency.web.console import table
 from agency.web.console.paging import Paged

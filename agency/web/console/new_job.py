@@ -6,10 +6,10 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
-from agency.jobs.order import LIBRARY_TOOLS
+from agency.jobs.submitting.order import LIBRARY_TOOLS
 from agency.quality import registry
 from agency.quality.regress.trials import needs_a_schema
-from agency.store import versions
+from agency.store.quality import versions
 from agency.teams import files
 from agency.teams.team import Team
 from agency.web.access import Backend, Operator

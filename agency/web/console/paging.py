@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from fastapi import Depends, Query
 from sqlalchemy import Connection
 
-from agency.store import browsing
 from agency.store.inputs import Input
+from agency.store.web import browsing
 
 ROWS = 50
 Status = Literal["", "pending", "running", "gated", "done", "needs_human", "failed", "cancelled"]

@@ -7,9 +7,10 @@ from fastapi import Depends
 from sqlalchemy import Connection
 
 from agency.jobs.status import Status, status
-from agency.store import browsing, jobs
+from agency.store import jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Job
+from agency.store.web import browsing
 from agency.web.access import Backend, Viewer
 from agency.web.refusal import Refusal
 

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from agency.quality import metrics
 from agency.quality.metrics import Filter, Row
 from agency.quality.watch.pass_rate import HIGH, LOW
-from agency.store import regressions, versions
+from agency.store.quality import regressions, versions
 from agency.web.access import Backend, Viewer
 from agency.web.console import wording
 from agency.web.console.charts import Frame, Reading

@@ -7,11 +7,13 @@ from sqlalchemy import Connection
 
 from agency.flow.cards import card_name
 from agency.flow.notes import Cite
-from agency.jobs import inbox, overview, results
-from agency.jobs.results import ASSUMPTIONS, Result
-from agency.store import boards, history
+from agency.jobs.answering import inbox
+from agency.jobs.output import overview, results
+from agency.jobs.output.results import ASSUMPTIONS, Result
+from agency.store import history
 from agency.store.inputs import Input
 from agency.store.jobs import Job
+from agency.store.web import boards
 from agency.teams.team import Team
 from agency.web.access import Backend, Viewer
 from agency.web.console.claims import Citing, Claim, beyond_doubts

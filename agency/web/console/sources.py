@@ -12,9 +12,10 @@ from sqlalchemy import Connection
 
 from agency.documents import Document, Span
 from agency.flow.notes import FROM_A_TOOL
-from agency.jobs.results import tool_results
-from agency.store import browsing, cards, documents, library, overview
+from agency.jobs.output.results import tool_results
+from agency.store import cards, documents, library, overview
 from agency.store.inputs import Input
+from agency.store.web import browsing
 from agency.web.access import Backend, Viewer
 from agency.web.console.progress import OfInput
 from agency.web.console.rendering import render

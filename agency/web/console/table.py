@@ -8,12 +8,13 @@ from typing import Any
 from fastapi import BackgroundTasks
 from sqlalchemy import Connection
 
-from agency.jobs.extracted import Extracted, Leaf
+from agency.jobs.output.extracted import Extracted, Leaf
 from agency.jobs.system import System
-from agency.store import browsing, cards, cells, inputs
-from agency.store.cells import Cell, Filter, Mark, Order
+from agency.store import cards, inputs
 from agency.store.inputs import Input
 from agency.store.jobs import Job
+from agency.store.web import browsing, cells
+from agency.store.web.cells import Cell, Filter, Mark, Order
 from agency.teams.field_tree import Field, Sort, field_tree
 from agency.web.console import wording
 from agency.web.console.paging import ROWS, Paging

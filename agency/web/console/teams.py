@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from agency.errors import AgencyError
 from agency.quality import canary, registry, releases
-from agency.store import versions
+from agency.store.quality import versions
 from agency.teams import changes
 from agency.teams.parts import AUTHOR, BUILDERS, TOPICS, USER, Kind, MessageType, Topic
 from agency.teams.role_edit import Place, RoleEdit

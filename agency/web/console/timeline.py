@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from agency.jobs import inbox
+from agency.jobs.answering import inbox
 from agency.jobs.trace import tokens_of
 from agency.web.console.wording import label
 

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Response
 
 from agency.jobs import control, status
-from agency.jobs.asking import Limits
-from agency.jobs.estimate import Estimate
 from agency.jobs.status import Status
+from agency.jobs.submitting.asking import Limits
+from agency.jobs.submitting.estimate import Estimate
 from agency.store import course
-from agency.store import uploads as stored
+from agency.store.web import uploads as stored
 from agency.web import submitting
 from agency.web.access import Backend, NamedJob, Operator, Viewer
 from agency.web.refusal import Refusal

@@ -16,11 +16,11 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import BaseModel, Field
 
 from agency.errors import AgencyError
-from agency.jobs import lines
-from agency.jobs.destination import LISTING
 from agency.jobs.endings import PAGE
-from agency.jobs.export import Export
-from agency.jobs.lines import Json, Line
+from agency.jobs.output import lines
+from agency.jobs.output.destination import LISTING
+from agency.jobs.output.export import Export
+from agency.jobs.output.lines import Json, Line
 from agency.jobs.polling import pause_after
 from agency.jobs.system import System
 from agency.store.jobs import Job

@@ -7,9 +7,9 @@ from zipfile import ZipFile
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from agency.jobs.setup import casting, equipped
+from agency.jobs.submitting.setup import casting, equipped
 from agency.quality import registry, releases
-from agency.store import versions
+from agency.store.quality import versions
 from agency.teams.role_edit import RoleEdit
 from agency.web.access import Backend, Operator, Viewer
 

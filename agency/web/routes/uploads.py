@@ -13,8 +13,8 @@ from starlette.requests import ClientDisconnect
 
 from agency.documents.limits import FILE_BYTES, MEGABYTE
 from agency.errors import AgencyError
-from agency.jobs import uploads
-from agency.jobs.files import is_clutter
+from agency.jobs.submitting import uploads
+from agency.jobs.submitting.files import is_clutter
 from agency.web.access import Backend, Operator
 from agency.web.names import Names, relative
 from agency.web.refusal import Refusal

@@ -13,9 +13,9 @@ from agency.engine.corrections.shapes import shape_of
 from agency.flow import answers
 from agency.flow import outcomes as o
 from agency.flow.notes import Note, Point
-from agency.jobs.correcting import correction_of
+from agency.jobs.answering.correcting import correction_of
 from agency.roles.fields import record, verdicts
-from agency.store.corrections import Found
+from agency.store.reruns.corrections import Found
 from agency.teams.field_schema import plain_schema
 from agency.teams.load import load_team
 from tests.unit.flow.test_advance import TEAM, Board, plan

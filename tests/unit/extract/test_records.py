@@ -3,7 +3,7 @@ from dataclasses import replace
 from agency.documents import Document
 from agency.documents.document import Span
 from agency.flow.notes import Note
-from agency.jobs.extracted import Extracted
+from agency.jobs.output.extracted import Extracted
 from agency.roles.fields import joining, record
 from agency.roles.fields.reading import Reading
 from agency.roles.source import Source

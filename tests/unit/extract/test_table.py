@@ -3,7 +3,7 @@ from datetime import date, datetime
 
 import openpyxl
 
-from agency.jobs import table
+from agency.jobs.output import table
 
 
 def written(tmp_path, *rows):

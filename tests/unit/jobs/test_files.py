@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from agency.errors import AgencyError
-from agency.jobs.destination import check_no_input_is_overwritten, check_writable, note_path
-from agency.jobs.files import list_files
+from agency.jobs.output.destination import check_no_input_is_overwritten, check_writable, note_path
+from agency.jobs.submitting.files import list_files
 from agency.store.jobs import Folders
 
 

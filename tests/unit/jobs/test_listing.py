@@ -5,7 +5,7 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agency.jobs.listing import File, Listing
+from agency.jobs.submitting.listing import File, Listing
 
 names = st.lists(st.text("ab长\udce9 #", min_size=1, max_size=4), max_size=12)
 
@@ -15,7 +15,7 @@ def test_it_behaves_as_a_list_across_its_pages(first, second, part):
     one, other = ([File(n, Path("/in", n[1:], n)) for n in each] for each in (first, second))
     files = one + other
 
-    with patch("agency.jobs.listing.PAGE", 3):
+    with patch("agency.jobs.submitting.listing.PAGE", 3):
         listing = Listing.of(one) + Listing.of(other)
 
         assert (list(listing), len(listing), listing[part]) == (files, len(files), files[part])

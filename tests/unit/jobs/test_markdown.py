@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from agency.documents import Document, Span
 from agency.flow.notes import Note, Point
-from agency.jobs.markdown import plain, render
-from agency.jobs.results import Result
+from agency.jobs.output.markdown import plain, render
+from agency.jobs.output.results import Result
 from agency.store.inputs import Input
 from agency.store.ledger import Totals
 from agency.teams.load import load_team

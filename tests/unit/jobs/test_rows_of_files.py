@@ -1,5 +1,5 @@
-from agency.jobs.files import File
-from agency.jobs.rows import list_rows, load_row
+from agency.jobs.submitting.files import File
+from agency.jobs.submitting.rows import list_rows, load_row
 
 
 def test_a_program_that_lives_on_sees_a_file_change(tmp_path):

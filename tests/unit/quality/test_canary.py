@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from agency.quality.canary import Trial
 from agency.quality.releases import lineage
-from agency.store.canaries import Fared
-from agency.store.versions import Step
+from agency.store.quality.canaries import Fared
+from agency.store.quality.versions import Step
 from agency.teams.release import Release
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agency.quality.watch.pass_rate import review, what_probes_say
-from agency.store.pass_rates import Reviewer, Standing
+from agency.store.quality.pass_rates import Reviewer, Standing
 
 
 def alarms(windows):

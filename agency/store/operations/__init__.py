@@ -1,0 +1,1 @@
+"""Alerts, incidents, the queues' backlog, and the webhook's outbox."""

@@ -1,0 +1,1 @@
+"""Requests that wait for a provider's batch, and the batches that carry them."""

@@ -1,0 +1,1 @@
+"""Teams' versions, regression runs, the checks of finished work, and metrics."""

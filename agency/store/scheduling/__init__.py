@@ -1,0 +1,1 @@
+"""Schedules, their runs, the files that they have seen, and the beats that fire them."""

@@ -1,0 +1,1 @@
+"""Accounts and uploads, and the queries behind the console's pages."""
