@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from pydantic import SecretStr
+from redis import Redis
 
 from agency.jobs.submitting import submit
 from agency.jobs.system import System
@@ -212,6 +213,25 @@ def test_a_scheduled_regression_sets_its_baseline_and_then_alerts(user, night, m
 
     assert states == ["baseline", "passed", "regression", "could_not_run"]
     assert [alert.kind for alert in night.alerts] == states[2:]
+
+
+def test_a_due_time_fires_once_through_a_wiped_redis_and_a_new_beat(operator, spare_stack, model):
+    night, workers = Night(operator, spare_stack), operator.processes("worker")
+    night.add("digest", operator.notes(1), "--no-overview")
+    night.come_due()
+    with Redis.from_url(spare_stack.services()[1]) as redis:
+        for worker in workers:
+            worker.suspend()
+        redis.client_kill_filter(_type="normal")  # A waiting worker would be handed the message.
+        eventually(lambda: [run for run in night.tick() if run.state == "running"])
+        redis.flushdb()
+    for worker in workers:
+        worker.resume()
+    night.keeper = Keeper(spare_stack)
+
+    assert night.settle().state == "finished"
+    assert (len(night.tick()), len(model.calls)) == (1, 2)
+    night.system.database.dispose()
 
 
 def test_two_real_beats_fire_each_time_once_and_tell_the_webhook(user, night, model):
