@@ -47,8 +47,8 @@ def format_of(name: str, content: bytes) -> Format:
     if suffix == "pdf" and b"%PDF-" in content[:1024]:
         return "pdf"
     kind = _text_format(content)
-    if kind == "text" and suffix in _BINARY_SUFFIXES and plain_utf8(content) is None:
-        return "damaged"
+    if kind == "text" and suffix in _BINARY_SUFFIXES:
+        return "damaged" if b"\0" in content or plain_utf8(content) is None else kind
     return kind
 
 
