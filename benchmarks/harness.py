@@ -7,7 +7,7 @@ import sys
 import tempfile
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -84,6 +84,15 @@ class Bench:
 
     def processes(self, name: str) -> list[psutil.Process]:
         return [psutil.Process(each.pid) for each in self.stack.processes() if each.name == name]
+
+
+def cpu_seconds(tops: list[psutil.Process], without: int | None = None) -> float:
+    """With their children, living or dead, but for the process with that id."""
+    total = 0.0
+    for process in (each for top in tops for each in (top, *top.children(recursive=True))):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4]) * (process.pid != without)
+    return total
 
 
 @contextmanager

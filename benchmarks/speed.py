@@ -10,12 +10,10 @@ import time
 from statistics import median
 from typing import Any
 
-import psutil
-
 from agency import Client
 from agency.local.stack import Need
 from agency.settings import load_settings
-from benchmarks.harness import HERE, TEAM, Bench, StandIn, bench, stand_in
+from benchmarks.harness import HERE, TEAM, Bench, StandIn, bench, cpu_seconds, stand_in
 from benchmarks.peers.workload import (
     CALLS_IN_A_ROW,
     CALLS_PER_DOCUMENT,
@@ -39,11 +37,6 @@ TUNINGS = [  # Documents open at once, and connections for each process.
 ]
 
 Row = dict[str, Any]
-
-
-def cpu_seconds(processes: list[psutil.Process]) -> float:
-    family = [each for process in processes for each in (process, *process.children())]
-    return sum(sum(each.cpu_times()[:4]) for each in family)
 
 
 def run_agency(scenario: str, documents: int) -> Row:

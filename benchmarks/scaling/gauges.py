@@ -10,7 +10,7 @@ from typing import Any, Self
 import psutil
 import psycopg
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, cpu_seconds
 
 SAMPLE_SECONDS = 0.1
 SERVICES = ("worker", "postgres", "redis")
@@ -107,15 +107,5 @@ class Gauges:
                     self._memory[name].append(sum(each.memory_info().rss for each in processes))
 
     def _cpu_seconds(self) -> dict[str, float]:
-        """With children, living or dead, but without the session that takes the samples."""
-
-        def used(process: psutil.Process) -> float:
-            with suppress(psutil.NoSuchProcess):
-                if process.pid != self._db.info.backend_pid:
-                    return sum(process.cpu_times()[:4])
-            return 0
-
-        return {
-            name: sum(used(each) for top in tops for each in (top, *top.children(recursive=True)))
-            for name, tops in self._services.items()
-        }
+        sampler = self._db.info.backend_pid
+        return {name: cpu_seconds(tops, without=sampler) for name, tops in self._services.items()}
