@@ -21,7 +21,7 @@ from agency.models.request import CallFailed, Failure, Reply, Request
 from agency.roles.source import Prompt
 from agency.settings import Settings
 from agency.store import reservations
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.store.ledger import Intent, Settlement
 from agency.store.reservations import Bid, Paid
 from agency.store.setup import Setup

@@ -15,7 +15,7 @@ from agency.engine.provider_batches.desk import Desk
 from agency.engine.provider_batches.lanes import Lanes
 from agency.engine.sweep import sweep
 from agency.settings import Settings
-from agency.store import cards, jobs, workers
+from agency.store import claims, jobs, workers
 from agency.store.cards import Ready
 from agency.store.operations import incidents
 from agency.store.operations.incidents import Incident
@@ -110,7 +110,7 @@ class Pulse:
             slots = workers.report_alive(db, self._worker, taken, free, self._lease)
             self.staff = workers.staff(db)
             if held:
-                cards.renew(db, held, self._lease)
+                claims.renew(db, held, self._lease)
             return slots, {job.id for job in jobs.running(db)}
 
     def _collect_incidents(self) -> list[Incident]:

@@ -9,7 +9,7 @@ from celery import Celery
 
 from agency.engine.broker import TROUBLED_CARDS, task_name
 from agency.flow.cards import card_name
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.store.operations.incidents import Event, Incident
 from agency.teams.parts import Kind
 

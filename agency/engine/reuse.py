@@ -15,7 +15,7 @@ from agency.models.request import Request
 from agency.roles import kinds
 from agency.roles.brief import Ask, Brief
 from agency.settings import LOCAL
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.store.reruns import reuse
 from agency.store.setup import Setup
 

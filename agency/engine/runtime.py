@@ -18,8 +18,9 @@ from agency.engine.pulse import Pulse
 from agency.engine.saving import Turn
 from agency.engine.turns import Turns, internal_error
 from agency.settings import Settings
-from agency.store import cards
-from agency.store.cards import Claim, Ready
+from agency.store import claims
+from agency.store.cards import Ready
+from agency.store.claims import Claim
 from agency.store.database import connect
 from agency.store.operations.incidents import Incident
 from agency.teams.parts import Kind
@@ -107,9 +108,9 @@ class Runtime:
 
         self._open_bundles += 1
         try:
-            claims = await self._claims.submit((kind, ids))
-            reporting.taken(kind, claims)
-            await asyncio.gather(*map(take_turn, claims))
+            won = await self._claims.submit((kind, ids))
+            reporting.taken(kind, won)
+            await asyncio.gather(*map(take_turn, won))
         finally:
             self._open_bundles -= 1
             if timer:
@@ -138,8 +139,8 @@ class Runtime:
         self, db: Connection, bundles: Sequence[tuple[Kind, list[int]]]
     ) -> list[list[Claim]]:
         wanted = {(card_id, kind): None for kind, ids in bundles for card_id in ids}
-        claims = cards.claim(db, list(wanted), self._settings.lease_seconds)
-        won = {(claim.card.id, claim.card.kind): claim for claim in claims}
+        taken = claims.take(db, list(wanted), self._settings.lease_seconds)
+        won = {(claim.card.id, claim.card.kind): claim for claim in taken}
         return [
             [claim for card_id in ids if (claim := won.pop((card_id, kind), None))]
             for kind, ids in bundles

@@ -14,8 +14,9 @@ from agency.flow.change import Change
 from agency.flow.checks import checked
 from agency.flow.outcomes import Halted, Outcome
 from agency.flow.records import Entry
-from agency.store import cards, commit, jobs, ledger
-from agency.store.cards import Claim, Ready
+from agency.store import cards, claims, commit, jobs, ledger
+from agency.store.cards import Ready
+from agency.store.claims import Claim
 from agency.store.ledger import Settlement
 
 
@@ -45,7 +46,7 @@ def save(db: Connection, turns: Sequence[Turn]) -> list[list[Ready]]:
         if call:
             calls.append(call)
     if released:
-        cards.release(db, released)
+        claims.release(db, released)
 
     ready: defaultdict[int, list[Ready]] = defaultdict(list)
     accepted.sort(key=_arm)

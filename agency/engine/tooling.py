@@ -5,7 +5,7 @@ from dataclasses import replace
 from agency.flow.notes import FROM_A_TOOL
 from agency.flow.outcomes import Parked, Ran
 from agency.roles.cast import Cast
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.tools import Toolbox
 
 MOST_TOKENS = 3000

@@ -25,7 +25,7 @@ from agency.roles import kinds, sceptic
 from agency.roles.brief import Ask, Brief
 from agency.roles.cast import Cast
 from agency.settings import Settings
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.store.jobs import Job
 from agency.store.reservations import Paid
 from agency.tools import Toolbox

@@ -3,7 +3,7 @@
 Plumbing       database, tables, migrate, migrations/, clock
 A job          setup (what it freezes), jobs, inputs, documents, library, project (entries on
                the blackboard), overview, revisions, exports, removal
-A turn         admission, cards, reservations, ledger, commit (where every change ends)
+A turn         admission, cards, claims, reservations, ledger, commit (where every change ends)
 Waiting        parking, recovery, workers
 Reading a job  summaries, course (its pace), history
 One feature    reruns/, provider_batches/, quality/, operations/, scheduling/, web/

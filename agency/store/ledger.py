@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from agency.models.model import Model, Usage
 from agency.models.request import CallFailed, Reply, Request
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.store.database import execute, query, to_json
 
 Status = Literal["ok", "bad_reply", "error", "lost", "late"]

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from agency.flow.cards import card_name
-from agency.store.cards import Claim
+from agency.store.claims import Claim
 from agency.store.database import column, execute, query, to_json
 from agency.store.tables import Dollars, calls, metadata, of_job, required
 
