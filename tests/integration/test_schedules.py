@@ -215,6 +215,21 @@ def test_a_scheduled_regression_sets_its_baseline_and_then_alerts(user, night, m
     assert [alert.kind for alert in night.alerts] == states[2:]
 
 
+def test_a_scheduled_regression_whose_cases_were_all_edited_starts_anew(user, night, model):
+    team = user.team(name=f"team-{night.name}")
+    case = '[[cases]]\nid = "a"\ntext = "The {0} leaks badly."\nmentions = ["{0}"]\n'
+    user.write(f"{team}/cases.toml", case.format("roof"))
+    assert night.add(team, "--regress").status == 0
+    states = [night.run().state]
+
+    user.write(f"{team}/cases.toml", case.format("pipe"))
+    states.append(night.run().state)
+    model.script = lambda call: {"nothing": "of use"}
+    states.append(night.run().state)
+
+    assert states == ["baseline", "baseline", "regression"]
+
+
 def test_a_due_time_fires_once_through_a_wiped_redis_and_a_new_beat(operator, spare_stack, model):
     night, workers = Night(operator, spare_stack), operator.processes("worker")
     night.add("digest", operator.notes(1), "--no-overview")
