@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Self
 
 from agency.errors import AgencyError
-from agency.private_files import locked, say
+from agency.private_files import locked
 from agency.settings import cache_folder
+from agency.terminal import say
 
 NAME_A_MODEL = "name a model with AGENCY_MODEL, AGENCY_MODEL_URL and AGENCY_API_KEY"
 CHANNEL = "conda-forge"

@@ -1,17 +1,13 @@
 """Private files, and the locks that let commands share them."""
 
 import os
-import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from agency.drafts import drafted
 from agency.errors import AgencyError
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+from agency.terminal import say
 
 
 def private_folder(folder: Path) -> None:
@@ -23,12 +19,10 @@ def private_folder(folder: Path) -> None:
 
 def write_private(file: Path, text: str) -> None:
     """Replace the file whole, even across a power cut. Only its owner can read it."""
-    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".")
-    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+    with drafted(file, mode=0o600) as draft, draft.open("w", encoding="utf-8") as stream:
         stream.write(text)
         stream.flush()
-        os.fsync(descriptor)
-    Path(draft).replace(file)
+        os.fsync(stream)
 
 
 @contextmanager

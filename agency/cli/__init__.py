@@ -6,9 +6,10 @@ import sys
 
 from agency.cli import streams
 from agency.cli.errors import explain
-from agency.cli.output import INTERRUPTED, USAGE, say
+from agency.cli.output import INTERRUPTED, USAGE
 from agency.cli.root import app
 from agency.operations.startup import spare_the_collector
+from agency.terminal import say
 
 __all__ = ["app", "main"]
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from agency.documents import Document, Readers, load_file
+from agency.drafts import drafted
 from agency.errors import AgencyError
 from agency.jobs.submitting import rows
 
@@ -28,10 +29,9 @@ def check_can_write(*files: Path | None) -> None:
 
 
 def write_whole(file: Path, text: str) -> None:
-    draft = file.with_name(f".{file.name}.tmp")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, "utf-8")
-        draft.replace(file)
+        with drafted(file) as draft:
+            draft.write_text(text, "utf-8")
     except OSError as error:
         raise AgencyError(f"Cannot write {file}: {error.strerror}. Name another file.") from None

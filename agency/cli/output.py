@@ -1,26 +1,15 @@
-"""Printing. Results go to stdout, and everything else to stderr."""
+"""Printing results, which alone go to stdout."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from agency.terminal import CONTROL, harmless, say
+
 DONE, INCOMPLETE, USAGE, PAUSED, INTERRUPTED = 0, 1, 2, 3, 130
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
-"""The last two override the direction of the text that follows."""
-
-
-def harmless(text: str) -> str:
-    """Documents, models and file names must not be able to drive the terminal."""
-    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
-
-
-def say(text: str) -> None:
-    print(harmless(text), file=sys.stderr)
 
 
 def show(text: str) -> None:
@@ -30,7 +19,7 @@ def show(text: str) -> None:
 def show_json(value: Any, for_editing: bool = False) -> None:
     indent = 2 if for_editing or sys.stdout.isatty() else None
     text = json.dumps(value, ensure_ascii=False, indent=indent, default=datetime.isoformat)
-    print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    print(CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def present(as_json: bool, value: Any, lines: Iterable[str], if_none: str = "") -> None:

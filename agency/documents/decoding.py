@@ -4,11 +4,11 @@ import codecs
 import re
 
 from agency.documents.document import Extraction, Unreadable
+from agency.text import storable
 
 _CONTROL_BYTES = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 _NOT_TEXT = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f\x7f-\x9f\ue000-\uefff\uffff]|[ÿя]{4}")
 """Control codes, private characters, and what a run of 0xFF padding decodes to."""
-_UNSTORABLE = re.compile("[\ud800-\udfff]")
 _TEMPLATE_LABELS = ("cp1252", "gb2312", "gbk", "big5", "shift_jis")
 """Labels that outlive the text they were written for, and that other encodings' bytes can fit."""
 _WESTERN = "Windows-1252"
@@ -102,5 +102,4 @@ def clean(text: str) -> str:
     """Text with one kind of line end, and nothing that Postgres refuses."""
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\0", "").removesuffix("\x1a")
-    return text if text.isascii() else _UNSTORABLE.sub("\ufffd", text.replace("\ufeff", ""))
+    return storable(text).removesuffix("\x1a").replace("\ufeff", "")

@@ -10,13 +10,13 @@ from agency.jobs.control import INTERRUPTED, refuse_cancelled
 from agency.jobs.submitting.identity import document_id
 from agency.jobs.submitting.setup import with_goal
 from agency.jobs.system import System
-from agency.models.text import storable
 from agency.store import admission, documents, jobs, recovery, revisions, summaries
 from agency.store.cards import Ready
 from agency.store.jobs import Job
 from agency.store.setup import Earlier
 from agency.teams.parts import GOAL, Kind
 from agency.teams.team import Team
+from agency.text import storable
 
 
 def revise(system: System, job_id: str, goal: str) -> Job:

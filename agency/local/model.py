@@ -11,8 +11,9 @@ from agency.local import gate, ollama
 from agency.local.home import HOST, Address, Home, free_port
 from agency.local.supervisor import Program, python_module
 from agency.packages import ANSWER_SECONDS, NAME_A_MODEL, OLLAMA
-from agency.private_files import locked, say
+from agency.private_files import locked
 from agency.settings import Endpoint, cache_folder
+from agency.terminal import say
 
 GB = 10**9
 CONTEXT_TOKENS = 8192

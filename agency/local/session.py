@@ -9,12 +9,12 @@ import typer
 from agency.errors import AgencyError
 from agency.jobs.system import System
 from agency.local.stack import Need, Stack
-from agency.private_files import say
 from agency.settings import LOCAL, Settings, load_settings
 from agency.store import jobs, summaries
 from agency.store.jobs import Job
 from agency.store.operations import outbox
 from agency.store.summaries import Summary
+from agency.terminal import say
 
 TRIES_BEFORE_TELLING = 4
 

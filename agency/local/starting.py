@@ -15,8 +15,9 @@ from agency.local.supervisor import Program, Service
 from agency.local.workers import StartedWith
 from agency.operations import reach
 from agency.packages import POSTGRES, REDIS
-from agency.private_files import say, write_private
+from agency.private_files import write_private
 from agency.settings import Settings
+from agency.terminal import say
 
 NO_SETPRIV = (
     "Postgres does not run as root, and setpriv, which starts it as another user, is missing. "

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from agency.local.home import Home
 from agency.local.supervisor import Service
-from agency.private_files import say
+from agency.terminal import say
 
 QUIET_STOP_SECONDS = 4
 

@@ -10,7 +10,7 @@ from typing import Any
 from agency.models.model import Model
 from agency.models.network import host_of
 from agency.models.request import CallFailed, Failure
-from agency.models.text import storable
+from agency.text import storable
 
 QUOTED_CHARACTERS = 300
 KEY_PIECE = 4

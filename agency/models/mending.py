@@ -9,7 +9,8 @@ from typing import Any
 
 import json_repair
 
-from agency.models.text import BadReply, storable
+from agency.models.bad_reply import BadReply
+from agency.text import storable
 
 _STAND_IN = re.compile("\0[0-9]+\0")
 _REQUOTED = {"\\'": "'", '"': '\\"', "\\x": "\\u00"}

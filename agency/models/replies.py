@@ -8,12 +8,10 @@ import jsonschema_rs
 import orjson
 
 from agency.errors import AgencyError
+from agency.models.bad_reply import BadReply
 from agency.models.conform import conform, lists_every_key
 from agency.models.salvage import CUT_OFF, MAX_DEPTH, TOO_DEEP, find_json
 from agency.models.schemas import Schema, WireSchema, rewrite
-from agency.models.text import BadReply
-
-__all__ = ["BadReply", "ReplySchema"]
 
 PROBLEMS_NAMED = 3
 PROBLEM_CHARACTERS = 160

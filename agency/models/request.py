@@ -6,7 +6,7 @@ from typing import Self
 
 from agency.models.model import Usage
 from agency.models.replies import ReplySchema
-from agency.models.text import storable
+from agency.text import storable
 
 FRAMING_TOKENS = 400
 """Room for a chat template and a provider's own instructions about structured output."""

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from agency.models.bad_reply import BadReply
 from agency.models.mending import load
-from agency.models.text import BadReply, storable
+from agency.text import HALF_WIDTH, storable
 
 MAX_DEPTH = 64
 MAX_SALVAGE_CHARACTERS = 200_000
@@ -34,7 +35,6 @@ _TOKEN = re.compile(
     | (?P<word> [^][{}:,［］｛｝：，"“\s]++ )""",
     re.VERBOSE | re.DOTALL,
 )
-_HALF_WIDTH = str.maketrans("［］｛｝：，", "[]{}:,")
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -75,7 +75,7 @@ def _scan(text: str, position: int) -> tuple[list[str], int]:
         if match.lastgroup == "curly":
             token = '"' + re.sub(r'\\?"', r'\\"', match["curly"]) + '"'
         elif match.lastgroup == "mark":
-            token = token.translate(_HALF_WIDTH)
+            token = token.translate(HALF_WIDTH)
         tokens.append(token)
         if token in _CLOSERS:
             expected.append(_CLOSERS[token])

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from agency.flow.outcomes import Malformed, Outcome, Reviewed, Wrote
 from agency.flow.records import Entry
-from agency.models.replies import BadReply
+from agency.models.bad_reply import BadReply
 from agency.models.request import Request
 from agency.roles import aggregator, by_code, planner, reviewer, worker
 from agency.roles.brief import Ask, Brief, RoleKind, one_line

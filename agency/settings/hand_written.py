@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 from agency.errors import AgencyError
+from agency.text import unfenced
 
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("“”„＂", '"')
@@ -14,8 +15,6 @@ _LOOKALIKES = str.maketrans(
     | dict.fromkeys("\u200b\ufeff", "")
     | {"＝": "="}
 )
-_FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
-"""As pasted from a chat."""
 _STRING = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')""")
 
 
@@ -35,7 +34,7 @@ def read_text(file: Path) -> str:
 
 def mend_toml(text: str) -> str:
     """With plain quotes and spaces on each line that TOML refuses. Valid strings are kept whole."""
-    lines = _FENCED.sub(r"\1\2", text).split("\n")
+    lines = unfenced(text, keep_line_numbers=True).split("\n")
     while (index := _refused_line(lines)) is not None:
         parts = _STRING.split(lines[index])
         parts[::2] = [between.translate(_LOOKALIKES) for between in parts[::2]]

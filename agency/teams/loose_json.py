@@ -2,6 +2,8 @@
 
 import re
 
+from agency.text import HALF_WIDTH
+
 # An unclosed string or comment is taken to its end, so that no character is read twice.
 _STRING = r'"(?:\\.|[^"\\\n])*+"?'
 _LOOKALIKE = re.compile(
@@ -12,7 +14,6 @@ _LOOKALIKE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LAST_COMMA = re.compile(rf"{_STRING}|(?P<blank>,(?=\s*+[]}}]))")
-_HALF_WIDTH = str.maketrans("［］｛｝：，", "[]{}:,")
 
 
 def strict(text: str) -> str:
@@ -27,5 +28,5 @@ def _mended(found: re.Match[str]) -> str:
         case "blank":
             return re.sub(".", " ", found[0])
         case "wide":
-            return found[0].translate(_HALF_WIDTH)
+            return found[0].translate(HALF_WIDTH)
     return found[0]

@@ -9,8 +9,9 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import argument, flag, value
-from agency.cli.output import INTERRUPTED, present, say, show
+from agency.cli.output import INTERRUPTED, present, show
 from agency.errors import AgencyError
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.jobs.system import System

@@ -7,7 +7,8 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import value
-from agency.cli.output import say, show, show_json
+from agency.cli.output import show, show_json
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.local.session import Session
@@ -51,8 +52,8 @@ def audit(
     from agency.cli.reports import audit as reports
     from agency.jobs.answering.people import user_name
     from agency.local.session import session
-    from agency.models.text import storable
     from agency.quality.watch.audit import draw, judge, report
+    from agency.text import storable
 
     verdicts = [(row, True) for row in right or ()] + [(row, False) for row in wrong or ()]
     with session() as on:

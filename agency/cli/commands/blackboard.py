@@ -8,8 +8,9 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import argument, value
-from agency.cli.output import local_time, present, say
+from agency.cli.output import local_time, present
 from agency.errors import AgencyError
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.store.project import Kept
@@ -61,7 +62,7 @@ def set_entry(
     """
     from agency.cli.files import read_document
     from agency.documents import Unreadable
-    from agency.models.text import storable
+    from agency.text import storable
 
     if bool(file) == bool(text and text.strip()):
         raise AgencyError("Give the entry's text, or --file.")
@@ -111,9 +112,9 @@ def history(key: Key, as_json: options.AsJson = False) -> None:
 
 def _write(team: str | None, key: str, text: str | None) -> int:
     from agency.local.session import session
-    from agency.models.text import storable
     from agency.store import project
     from agency.teams.files import find
+    from agency.text import storable
 
     name, key = find(team).resolve().name if team else "", storable(key).strip()
     if not 0 < len(key) <= 200:

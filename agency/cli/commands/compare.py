@@ -7,7 +7,8 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import value
-from agency.cli.output import DONE, INTERRUPTED, PAUSED, present, say
+from agency.cli.output import DONE, INTERRUPTED, PAUSED, present
+from agency.terminal import say
 
 app = typer.Typer()
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from agency.cli import options
-from agency.cli.output import say, show_json
+from agency.cli.output import show_json
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.local.session import Session

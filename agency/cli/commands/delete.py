@@ -6,8 +6,9 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import value
-from agency.cli.output import say, show
+from agency.cli.output import show
 from agency.errors import AgencyError
+from agency.terminal import say
 
 app = typer.Typer()
 

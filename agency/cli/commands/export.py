@@ -3,7 +3,8 @@
 import typer
 
 from agency.cli import options
-from agency.cli.output import say, short_path, show_json
+from agency.cli.output import short_path, show_json
+from agency.terminal import say
 
 app = typer.Typer()
 

@@ -8,8 +8,9 @@ import typer
 from agency.cli import options
 from agency.cli.commands import inbox_alerts
 from agency.cli.options import argument
-from agency.cli.output import say, show, show_json
+from agency.cli.output import show, show_json
 from agency.errors import AgencyError
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.flow.answers import Answer
@@ -132,7 +133,7 @@ def reject(
       agency inbox reject TASK-1024 -m "Give the net figure."
     """
     from agency.flow.answers import Reject
-    from agency.models.text import storable
+    from agency.text import storable
 
     if not comment.strip():
         raise AgencyError("The comment is empty. Say what to change.")

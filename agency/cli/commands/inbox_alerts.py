@@ -6,8 +6,9 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import argument, flag
-from agency.cli.output import present, say
+from agency.cli.output import present
 from agency.errors import AgencyError
+from agency.terminal import say
 
 app = typer.Typer()
 

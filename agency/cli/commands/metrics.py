@@ -7,8 +7,9 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import value
-from agency.cli.output import say, show, show_json
+from agency.cli.output import show, show_json
 from agency.errors import AgencyError
+from agency.terminal import say
 
 app = typer.Typer()
 

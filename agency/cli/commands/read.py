@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from agency.cli.options import argument
-from agency.cli.output import INCOMPLETE, say, show
+from agency.cli.output import INCOMPLETE, show
+from agency.terminal import say
 
 app = typer.Typer()
 

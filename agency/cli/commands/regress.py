@@ -9,8 +9,9 @@ from typer.core import TyperCommand
 from agency.cli import completion, options
 from agency.cli.commands import regress_add
 from agency.cli.options import argument, flag, value
-from agency.cli.output import DONE, present, say
+from agency.cli.output import DONE, present
 from agency.errors import AgencyError
+from agency.terminal import say
 
 app = typer.Typer()
 

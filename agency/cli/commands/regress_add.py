@@ -6,8 +6,9 @@ import typer
 
 from agency.cli import completion, options
 from agency.cli.options import argument, value
-from agency.cli.output import say, show
+from agency.cli.output import show
 from agency.errors import AgencyError
+from agency.terminal import say
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 

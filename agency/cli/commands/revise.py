@@ -6,7 +6,7 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import value
-from agency.cli.output import say
+from agency.terminal import say
 
 app = typer.Typer()
 

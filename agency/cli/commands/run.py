@@ -7,8 +7,8 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import argument, flag, value
-from agency.cli.output import say
 from agency.errors import AgencyError
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.jobs.submitting.order import Order

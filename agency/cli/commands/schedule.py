@@ -8,7 +8,8 @@ import typer
 from agency.cli import options
 from agency.cli.commands import schedule_add
 from agency.cli.options import argument, value
-from agency.cli.output import present, say
+from agency.cli.output import present
+from agency.terminal import say
 
 app = typer.Typer(
     name="schedule",

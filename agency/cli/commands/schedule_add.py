@@ -8,9 +8,10 @@ import typer
 
 from agency.cli import completion, options
 from agency.cli.options import argument, flag, value
-from agency.cli.output import present, say
+from agency.cli.output import present
 from agency.errors import AgencyError
 from agency.schedules.rules import DEFAULT_TOKENS, Missed, Overlap
+from agency.terminal import say
 
 app = typer.Typer()
 

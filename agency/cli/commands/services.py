@@ -8,8 +8,9 @@ import typer
 
 from agency.cli import completion
 from agency.cli.options import flag, value
-from agency.cli.output import INCOMPLETE, say, show
+from agency.cli.output import INCOMPLETE, show
 from agency.errors import AgencyError
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.settings import Settings

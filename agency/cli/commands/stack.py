@@ -6,7 +6,8 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import value
-from agency.cli.output import DONE, INCOMPLETE, present, say
+from agency.cli.output import DONE, INCOMPLETE, present
+from agency.terminal import say
 
 app = typer.Typer()
 

@@ -3,7 +3,8 @@
 import typer
 
 from agency.cli import options
-from agency.cli.output import present, say
+from agency.cli.output import present
+from agency.terminal import say
 
 RECENT_JOBS = 20
 

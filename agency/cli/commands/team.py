@@ -9,8 +9,9 @@ import typer
 from agency.cli import completion, options
 from agency.cli.commands import team_history, team_release, team_try
 from agency.cli.options import argument
-from agency.cli.output import present, say, show, show_json
+from agency.cli.output import present, show, show_json
 from agency.errors import AgencyError
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.teams.team import Team

@@ -6,7 +6,7 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import argument, flag, value
-from agency.cli.output import say
+from agency.terminal import say
 
 if TYPE_CHECKING:
     from agency.flow.budget import Ceilings
@@ -44,10 +44,10 @@ def release(
     from agency.jobs.submitting.setup import casting
     from agency.local.session import session
     from agency.local.stack import with_local_model
-    from agency.models.text import storable
     from agency.quality import releases
     from agency.teams import changes
     from agency.teams.load import build_team
+    from agency.text import storable
 
     ceilings = options.ceilings(max_tokens=max_tokens, max_cost=max_cost)
     share = percent / 100 if percent else None
@@ -75,8 +75,8 @@ def promote(team: options.TeamName, message: options.Reason = "Promoted by hand.
     from agency.jobs.answering.people import user_name
     from agency.jobs.submitting.submission import team_name
     from agency.local.session import session
-    from agency.models.text import storable
     from agency.quality import releases
+    from agency.text import storable
 
     with session() as on:
         name, reason = team_name(team), storable(message)
@@ -102,8 +102,8 @@ def rollback(
     from agency.jobs.answering.people import user_name
     from agency.jobs.submitting.submission import team_name
     from agency.local.session import session
-    from agency.models.text import storable
     from agency.quality import releases
+    from agency.text import storable
 
     with session() as on:
         name, reason, by = team_name(team), storable(message), user_name()

@@ -6,8 +6,9 @@ import typer
 
 from agency.cli import options
 from agency.cli.options import argument
-from agency.cli.output import DONE, INCOMPLETE, PAUSED, say, show, show_json
+from agency.cli.output import DONE, INCOMPLETE, PAUSED, show, show_json
 from agency.errors import AgencyError
+from agency.terminal import say
 
 app = typer.Typer()
 

@@ -10,7 +10,7 @@ import typer
 
 from agency.cli import output
 from agency.cli.following.progress import Progress
-from agency.cli.output import present, say, short_path, show_json
+from agency.cli.output import present, short_path, show_json
 from agency.cli.reports import checks, projection, rerun, revision
 from agency.cli.reports.job import counts_and_spending, lost_calls, next_steps, screening
 from agency.cli.reports.parts import Part
@@ -27,6 +27,7 @@ from agency.local.session import Session
 from agency.quality.metrics import catch_up
 from agency.store import inputs, summaries
 from agency.store.jobs import Job
+from agency.terminal import say
 
 REASON_SECONDS = 1
 

@@ -5,11 +5,12 @@ import sys
 import time
 from typing import Self
 
-from agency.cli.output import one_line, say
+from agency.cli.output import one_line
 from agency.cli.reports.job import counts_and_spending
 from agency.jobs.output.results import Result
 from agency.jobs.progress import duration, seconds_left
 from agency.store.summaries import Summary
+from agency.terminal import say
 
 LINE_SECONDS = 15
 UNCHANGED_LINE_SECONDS = 300

@@ -10,7 +10,6 @@ import typer
 
 from agency.cli import output
 from agency.cli.following.progress import Progress
-from agency.cli.output import say
 from agency.jobs.polling import pause_after
 from agency.jobs.submitting.submit import new_name
 from agency.local.session import Session
@@ -22,6 +21,7 @@ from agency.store.quality import regressions, trials
 from agency.store.quality.regressions import Verdict
 from agency.store.summaries import Summary
 from agency.teams.load import load_team
+from agency.terminal import say
 from agency.workspace import sandbox
 
 T = TypeVar("T")

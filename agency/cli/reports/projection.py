@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import asdict
 
-from agency.cli.output import present, say
+from agency.cli.output import present
 from agency.cli.reports.parts import Part
 from agency.jobs.progress import dollars, duration
 from agency.jobs.submitting.estimate import Estimate
 from agency.jobs.submitting.sample import Projection, Range
+from agency.terminal import say
 
 
 def show_estimate(found: Estimate, as_json: bool) -> None:

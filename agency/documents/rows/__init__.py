@@ -14,14 +14,13 @@ from agency.documents.formats.text import find_separator, records
 from agency.documents.rows.header import find_header
 from agency.documents.rows.json_rows import json_rows
 from agency.documents.rows.not_records import is_totals, is_units
+from agency.text import unfenced
 
 __all__ = ["Row", "read_rows"]
 
 _JSON_SUFFIXES = ("json", "jsonl", "ndjson")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How exports keep Excel from dropping leading zeros."""
-_FENCED = re.compile(r"(\s*)```\w* *\n(.*)\n```\s*", re.S)
-"""As copied from a chat. The opening line is left blank, so that rows keep their numbers."""
 _NO_BREAK_SPACE = re.compile(r"\xa0(?:(?!\d)|(?<!\d\xa0))")
 """Except between digits, where it shows that they are one number."""
 _END = "\0"
@@ -59,8 +58,7 @@ def _rows(name: str, content: bytes) -> Iterator[Row]:
 
 
 def _text_rows(text: str, is_csv: bool, suffix: str) -> Iterator[Row]:
-    if fenced := _FENCED.fullmatch(text):
-        text = "\n".join(fenced.groups())
+    text = unfenced(text, keep_line_numbers=True)
     if not is_csv and (suffix in _JSON_SUFFIXES or text.lstrip()[:1] in ("{", "[", "")):
         return json_rows(text, may_wrap=suffix == "json")
     text, separator = find_separator(text)

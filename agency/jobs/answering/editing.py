@@ -15,7 +15,6 @@ from agency.flow.cards import Card
 from agency.flow.notes import Cite, Passage, Point, in_order
 from agency.jobs.answering import field_editing
 from agency.jobs.system import System
-from agency.models.text import storable
 from agency.roles.edits import extent
 from agency.roles.fields import record
 from agency.roles.sections import OLD
@@ -23,6 +22,7 @@ from agency.store import cards, documents, history, jobs
 from agency.teams.field_tree import Field as FieldTree
 from agency.teams.parts import Kind, Section
 from agency.teams.team import Team
+from agency.text import storable
 
 VERSION = "@version"
 _FIXES = {"too_short": "cite at least one span", "string_pattern_mismatch": "write some text"}

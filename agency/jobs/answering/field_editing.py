@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from agency.errors import AgencyError
 from agency.flow.notes import Point
-from agency.models.text import storable
 from agency.roles.fields import record
 from agency.roles.fields.evidence import Evidence
 from agency.roles.fields.record import Status, Tree
 from agency.teams.field_tree import Field, Sort, inside
+from agency.text import storable
 
 if TYPE_CHECKING:
     from agency.jobs.answering.editing import Desk

@@ -1,12 +1,12 @@
 """Write a job's results to a folder: a note for each input, and `results.jsonl`."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import orjson
 
+from agency.drafts import drafted
 from agency.errors import AgencyError
 from agency.jobs.endings import COMMIT_LAG, PAGE, Endings
 from agency.jobs.output import changes, markdown, overview, results, spreadsheet
@@ -56,16 +56,10 @@ class Export:
         team, out = self._job.setup.team, self.folders.out
         names = [LISTING, *(SPREADSHEETS if team.output else ())]
         as_of = self._system.do(exports.moment, self._job.id, COMMIT_LAG)
-        drafts = [out / f".{name}.{os.getpid()}.tmp" for name in names]
         with _explained():
             out.mkdir(parents=True, exist_ok=True)
-            try:
-                self._write_listings(*drafts)
-                for draft, name in zip(drafts, names, strict=True):
-                    draft.replace(out / name)
-            finally:
-                for draft in drafts:
-                    draft.unlink(missing_ok=True)
+            with ExitStack() as drafts:
+                self._write_listings(*(drafts.enter_context(drafted(out / n)) for n in names))
             self._write_changes(out / CHANGES)
             self.overview = self._system.do(overview.load, self._job)
             if self.overview:
@@ -88,13 +82,10 @@ class Export:
                         add_row(result)
 
     def _write_changes(self, path: Path) -> None:
-        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-        try:
+        with drafted(path) as draft:
             self.changes = self._system.do(changes.write, self._job, self.folders.root, draft)
-            # One that another job left in the folder would pass for this job's.
-            draft.replace(path) if self.changes else path.unlink(missing_ok=True)
-        finally:
-            draft.unlink(missing_ok=True)
+        if not self.changes:  # Nor may one that another job left pass for this job's.
+            path.unlink(missing_ok=True)
 
     def _paths(self) -> Iterator[Path]:
         return (each.path for listed in self._pages() for each in listed)

@@ -9,9 +9,9 @@ from agency.errors import AgencyError
 from agency.jobs.submitting.files import RESULTS, list_files
 from agency.jobs.submitting.listing import File, Listing
 from agency.jobs.submitting.rows import list_rows
-from agency.models.text import storable
 from agency.settings import Settings
 from agency.teams.team import Team
+from agency.text import storable
 
 LIBRARY_TOOLS = frozenset({"search", "read"})
 REPORT = Path("/report")

@@ -7,8 +7,8 @@ import orjson
 from agency.models.families import takes_temperature
 from agency.models.model import Model, Usage
 from agency.models.request import Reply, Request
-from agency.models.text import storable
 from agency.models.wire import Provider, count, guess_prompt_tokens, guess_reply_tokens, marked
+from agency.text import storable
 
 VERSION = "2023-06-01"
 MARKER = {"cache_control": {"type": "ephemeral"}}

@@ -8,7 +8,6 @@ from agency.models.families import Output, takes_breakpoints, takes_temperature
 from agency.models.model import Model, Usage
 from agency.models.replies import ReplySchema
 from agency.models.request import Reply, Request
-from agency.models.text import storable
 from agency.models.wire import (
     Content,
     Provider,
@@ -17,6 +16,7 @@ from agency.models.wire import (
     guess_reply_tokens,
     marked,
 )
+from agency.text import storable
 
 # Some compatible servers give no reason, or their own word for an ordinary end.
 NORMAL_STOPS = (None, "", "stop", "eos", "eos_token", "end_turn")

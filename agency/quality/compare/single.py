@@ -9,11 +9,11 @@ from agency.jobs.submitting.setup import casting, equipped
 from agency.quality.regress.cases import Case
 from agency.quality.regress.judging import Answer, answer_of, shown
 from agency.roles.forms import TEXT, a_list, an_object
-from agency.roles.software.changes import unfenced
 from agency.settings import Settings
 from agency.teams import files
 from agency.teams.parts import Kind, Role, Section, Step
 from agency.teams.team import JOIN, Team
+from agency.text import unfenced
 from agency.workspace.repository import path_fault
 
 PROMPT = "single.md"

@@ -9,6 +9,7 @@ from typing import Any
 
 import tomlkit
 
+from agency.drafts import drafted
 from agency.errors import AgencyError
 from agency.quality.regress import trials
 from agency.quality.regress.cases import CASES, output_of, parse_cases, read_top
@@ -80,9 +81,8 @@ def add(folder: Path, draft: Draft, id: str | None, values: list[str]) -> str:
 def _rewrite(file: Path, text: str) -> None:
     """Whole, since UTF-8 cannot be added to a file that was saved as UTF-16."""
     has_crlf = file.exists() and b"\r" in file.read_bytes()
-    draft = file.with_name(f".{file.name}.new")
-    draft.write_text(text, "utf-8", newline="\r\n" if has_crlf else "\n")
-    draft.replace(file.resolve())
+    with drafted(file.resolve()) as whole:
+        whole.write_text(text, "utf-8", newline="\r\n" if has_crlf else "\n")
 
 
 def _new_id(given: str | None, draft: Draft, ids: list[str], folder: Path) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 
 from agency.flow.software.work import Files
 from agency.roles.brief import Brief
+from agency.text import unfenced
 from agency.workspace.repository import Blob, path_fault
 
 BYTE_ORDER_MARK = "\ufeff"
-_FENCED = re.compile(r"\A\s*```\w*\n(.*?)\n?```\s*\Z", re.DOTALL)
 
 
 class Refused(Exception):
@@ -47,10 +47,6 @@ def is_a_test(path: str) -> bool:
 def readable(blob: Blob) -> str:
     text = blob.content.decode(errors="replace").replace("\0", "")
     return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
-
-
-def unfenced(code: str) -> str:
-    return _FENCED.sub(r"\1", code)
 
 
 def applied(

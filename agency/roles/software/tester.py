@@ -8,6 +8,7 @@ from agency.flow.software.work import Defect
 from agency.roles.brief import Ask, Brief, one_line, why
 from agency.roles.forms import TEXT, a_choice, a_list, an_object, form
 from agency.roles.software import changes, showing
+from agency.text import unfenced
 from agency.workspace import python_code
 
 
@@ -38,7 +39,7 @@ def design(brief: Brief) -> Ask:
         questions = {each["criterion"]: one_line(each["question"]) for each in reply["ambiguous"]}
         if questions := {id: text for id, text in questions.items() if text}:
             return Worked(replace(work, questions=questions), why(reply))
-        parts = [changes.unfenced(reply[key]).strip("\n") for key in ("imports", *starts)]
+        parts = [unfenced(reply[key]).strip("\n") for key in ("imports", *starts)]
         if in_python:
             parts[1:] = map(python_code.as_tests, parts[1:], starts.values())
         written = replace(

@@ -10,9 +10,9 @@ from agency.flow import answers
 from agency.flow.cards import card_id
 from agency.jobs.answering import editing, inbox, settling
 from agency.jobs.answering.editing import Desk
-from agency.models.text import storable
 from agency.store import history
 from agency.store.operations import alerts
+from agency.text import storable
 from agency.web.access import Account, Backend, Checker, Viewer
 from agency.web.refusal import Refusal
 

@@ -12,6 +12,7 @@ from agency.cli import output
 from agency.cli.following import progress
 from agency.cli.reports.parts import table
 from agency.store.summaries import Summary
+from agency.terminal import say
 
 AGENCY = shlex.join([sys.executable, "-P", "-m", "agency"])
 HOSTILE = "a\x1b]0;title\x07b\x9b2Jc\rd\u202ee"
@@ -54,7 +55,7 @@ def test_a_full_disk_is_told_once(shell):
 
 
 def test_control_characters_are_replaced_in_text_and_escaped_in_json(capsys):
-    output.say(HOSTILE)
+    say(HOSTILE)
     output.show_json([HOSTILE])
 
     as_json, as_text = capsys.readouterr()

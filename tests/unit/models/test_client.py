@@ -6,9 +6,10 @@ import orjson
 import pytest
 from aiohttp import web
 
+from agency.models.bad_reply import BadReply
 from agency.models.client import MAX_REPLY_BYTES, Client
 from agency.models.model import Usage
-from agency.models.replies import BadReply, ReplySchema
+from agency.models.replies import ReplySchema
 from agency.models.request import CallFailed, Failure, Request
 
 CHAT, MESSAGES = "/v1/chat/completions", "/v1/messages"

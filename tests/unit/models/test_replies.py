@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agency.errors import AgencyError
-from agency.models.replies import BadReply, ReplySchema
+from agency.models.bad_reply import BadReply
+from agency.models.replies import ReplySchema
 
 POINT = {
     "type": "object",
