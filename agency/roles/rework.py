@@ -73,12 +73,12 @@ class Rework:
         for name in self._brief.role.sections:
             old = {i: p for i, p in enumerate(self._draft) if p.section == name and not p.doubt}
             new = [point for point in written if point.section == name]
-            if saw_all and len(new) > len(old.keys() & self._faulty):
+            if saw_all and len(new) > max(len(old.keys() & self._faulty), len(old) - 1):
                 points += new  # It wrote the whole section after all.
                 continue
-            said = {sections.line(point) for i, point in old.items() if i not in self._faulty}
-            said.update(map(sections.line, points))
-            fresh = (point for point in new if sections.line(point) not in said)
+            said = {_said(point) for i, point in old.items() if i not in self._faulty}
+            said.update(map(_said, points))
+            fresh = (point for point in new if _said(point) not in said)
             points += filter(
                 None, (next(fresh, None) if i in self._faulty else old[i] for i in old)
             )
@@ -114,3 +114,8 @@ class Rework:
             if numbers := [number for number, line in enumerate(shown, 1) if fact in line]:
                 nearest = min(numbers, key=lambda number: abs(number - min(cited, default=0)))
                 yield f'Line {nearest} has "{fact}".'
+
+
+def _said(point: Point) -> tuple[object, ...]:
+    """Equal for a repeat. The same edit may be needed in several lines."""
+    return sections.line(point), *(point.spans[:1] if sections.OLD in (point.details or {}) else ())

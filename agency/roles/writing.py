@@ -19,15 +19,15 @@ _LABEL = re.compile(r"^(?:Goal|Criteria|Background): ")
 def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator[Point]:
     """The reply's points, without blanks or repeats. Their spans are indexes into `shown`."""
     lines = Lines(shown)
-    said = {(brief.source.document.title or "", "")}
+    said: set[tuple[Any, ...]] = {(brief.source.document.title or "",)}
     own = brief.cast.team.sections_of(brief.card.role)
     all_cited = {int(n) - 1 for name in own for item in reply.get(name, ()) for n in item["cites"]}
     for name, section in own.items():
         summed_up = all_cited if section.style == "paragraph" else ()
         written = {
-            (text, item.get(sections.OLD, "")): item
+            (text, *_particulars(item)): item
             for item in reply.get(name, ())
-            if _says_something(text := _MARKS.sub("", one_line(item["text"])), item)
+            if _says_something(text := _words(item), item)
             and not _echoes_the_card(brief, text, shown)
             and not overview.only_names_files(brief, text)
         }
@@ -40,6 +40,18 @@ def items(brief: Brief, reply: dict[str, Any], shown: Sequence[str]) -> Iterator
             spans: list[Cite] = [*lines.mend(key[0], cited, summed_up)]
             yield Point(name, key[0], spans, details=details or None)
         said.update(written)
+
+
+def _words(item: dict[str, Any]) -> str:
+    """An edit of words that have a mark of the document's own, such as [3], keeps it."""
+    text = one_line(item["text"])
+    return text if _MARKS.search(item.get(sections.OLD, "")) else _MARKS.sub("", text)
+
+
+def _particulars(item: dict[str, Any]) -> list[str]:
+    """What tells two items of one text apart. An edit is another one in another line."""
+    alike = ("text",) if sections.OLD in item else ("text", "cites")
+    return [str(item[key]) for key in sorted(item) if key not in alike]
 
 
 def _says_something(text: str, item: dict[str, Any]) -> bool:

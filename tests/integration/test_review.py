@@ -192,3 +192,18 @@ def test_a_point_that_only_repeats_the_cards_goal_is_dropped(user, model, roof):
     [result] = user.run(roof).results
 
     assert (result["output"]["points"], result["rounds"]) == ([ROOF], 1)
+
+
+def test_sound_points_outlive_a_rework_that_gives_one_item_too_many(user, model, roof):
+    drafts = [["Apples.", "Pears.", "Plums and figs.", "Limes."], ["Plums.", "Figs."]]
+    verdicts = [rework(issue(4, "Name one fruit."))]
+
+    def script(call):
+        if call.kind == "worker":
+            return claiming(call, *drafts.pop(0))
+        return verdicts.pop() if verdicts else None
+
+    model.script = script
+    [result] = user.run(roof).results
+
+    assert result["output"]["points"] == ["Apples.", "Pears.", "Plums.", "Limes."]

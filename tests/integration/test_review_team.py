@@ -102,3 +102,17 @@ def test_an_objection_to_finding_nothing_is_a_rework_whatever_point_it_names(use
 
     assert ran.status == 0
     assert any("Look at the date again." in call.user for call in model.calls_of("worker"))
+
+
+def test_one_slip_is_mended_in_each_line_and_a_reference_mark_stays(user, model):
+    text = "# Goods\n\nWe recieve goods.\n\n# Money\n\nThey recieve money, as was showed [3].\n"
+    slips = [("recieve", "receive", 1), ("recieve", "receive", 2), ("showed [3].", "shown [3].", 2)]
+    edits = [{"old": old, "text": new, "cites": [line]} for old, new, line in slips]
+    model.script = lambda call: good_reply(call) | {"edits": edits} if is_editor(call) else None
+
+    [result] = user.run(user.write("a.md", text), team="review").results
+
+    assert (result["status"], result["rounds"]) == ("done", 1)
+    assert result["output"]["revised_text"] == (
+        text.replace("recieve", "receive").replace("showed", "shown")
+    )
