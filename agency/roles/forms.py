@@ -45,8 +45,13 @@ def form(role: Role, fields: dict[str, Schema], guide: list[str]) -> Form:
         fields["publish"] = {"type": "boolean"}
         guide.append("publish: true to share your private notes with the others on this card.")
     schema = an_object(**fields)
+    named_by_the_user = ("fields", *role.sections)
+    example = {
+        key: _example(each, key, () if key in named_by_the_user else _USUALLY_EMPTY)
+        for key, each in fields.items()
+    }
     # Shown a reply on one line, a model writes its own that way, in a third fewer tokens.
-    shape = json.dumps(_example(schema), ensure_ascii=False)
+    shape = json.dumps(example, ensure_ascii=False)
     return Form(
         schema, "\n".join([*guide, f"Reply with one line of JSON, shaped like this: {shape}"])
     )
@@ -70,13 +75,14 @@ def a_choice(values: list[str]) -> Schema:
     return {"type": "string", "enum": values}
 
 
-def _example(schema: Schema, name: str = "") -> Any:
+def _example(schema: Schema, name: str, empty: tuple[str, ...]) -> Any:
     schema = schema.get("anyOf", [schema])[0]
     match schema.get("type"):
         case "object":
-            return {key: _example(each, key) for key, each in schema.get("properties", {}).items()}
+            fields = schema.get("properties", {})
+            return {key: _example(each, key, empty) for key, each in fields.items()}
         case "array":
-            return [] if name in _USUALLY_EMPTY else [_example(schema["items"])]
+            return [] if name in empty else [_example(schema["items"], "", empty)]
         case "integer" | "number":
             return 1
         case "boolean":

@@ -44,7 +44,7 @@ def plain_schema(schema: Any) -> Schema:
         _refuse((), "holds a value that JSON does not allow, such as NaN. Remove it.")
     if "\\u0000" in json.dumps(schema):
         _refuse((), "holds a NUL character. Remove it.")
-    plain = _Reader(schema).field(schema, (), ())
+    plain = _Reader(schema).field(schema, ())
     if "properties" not in plain:
         _refuse(
             (),
@@ -64,10 +64,10 @@ class _Reader:
         self._root = root
         self._fields = self._steps = 0
 
-    def field(self, given: Any, path: tuple[str, ...], followed: tuple[str, ...]) -> Schema:
+    def field(self, given: Any, path: tuple[str, ...]) -> Schema:
         if len(path) > MOST_DEPTH:
-            _refuse(path, f"is nested more than {MOST_DEPTH} deep. Flatten it.")
-        node, followed = self._flat(given, path, followed)
+            _refuse(path, f"contains itself, or is over {MOST_DEPTH} levels deep. Flatten it.")
+        node = self._flat(given, path, ())
         if used := sorted(_UNSUPPORTED.intersection(node)):
             _refuse(path, f'uses "{used[0]}", which is not supported. Name each field plainly.')
         kind, nullable = _type_of(node, path)
@@ -82,19 +82,17 @@ class _Reader:
             if not isinstance(fields := node.get("properties"), dict) or not fields:
                 _refuse(path, 'names no fields. List them under "properties".')
             node["properties"] = {
-                name: self.field(part, (*path, name), followed) for name, part in fields.items()
+                name: self.field(part, (*path, name)) for name, part in fields.items()
             }
         elif kind == "array":
-            node["items"] = self.field(node.get("items", {}), (*path, "[]"), followed)
+            node["items"] = self.field(node.get("items", {}), (*path, "[]"))
         else:
             self._fields += 1
         if self._fields > MOST_FIELDS:
             _refuse((), f"has more than {MOST_FIELDS} fields. Divide them between several jobs.")
         return node
 
-    def _flat(
-        self, given: Any, path: tuple[str, ...], followed: tuple[str, ...]
-    ) -> tuple[Schema, tuple[str, ...]]:
+    def _flat(self, given: Any, path: tuple[str, ...], followed: tuple[str, ...]) -> Schema:
         """The node with its reference, `allOf` and alternatives worked in."""
         self._steps += 1
         if self._steps > MOST_STEPS:
@@ -114,11 +112,10 @@ class _Reader:
             parts.append(self._flat(self._target(reference, path), path, (*followed, reference)))
         for key in ("anyOf", "oneOf"):
             if options := [self._flat(part, path, followed) for part in node.pop(key, [])]:
-                seen = tuple(name for _, names in options for name in names)
-                parts.append((_either([option for option, _ in options], path), seen))
-        for part, _ in reversed(parts):
+                parts.append(_either(options, path))
+        for part in reversed(parts):
             node = _both(part, node)
-        return node, tuple({*followed, *(name for _, names in parts for name in names)})
+        return node
 
     def _target(self, reference: Any, path: tuple[str, ...]) -> Any:
         if not isinstance(reference, str) or reference.partition("/")[0] != "#":

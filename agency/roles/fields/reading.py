@@ -14,9 +14,11 @@ from agency.roles.fields.record import Status, Tree, flagged, identity, value_po
 from agency.roles.source import Source
 from agency.teams.field_tree import Field, Sort
 
+_PUNCTUATION = r"[^\w$¢-¥₠-₿＄￡￥%％‰°]*"
+"""But for the signs of currencies and units, which can be a whole answer."""
 _NOTHING = re.compile(
-    r"\W*(?:null|none|n/?a|unknown|not (?:given|specified|stated|provided|mentioned|available"
-    r"|found)|无|未知|未提及|未提供|不详)?\W*",
+    rf"{_PUNCTUATION}(?:null|none|n/?a|unknown|not (?:given|specified|stated|provided|mentioned"
+    rf"|available|found)|无|未知|未提及|未提供|不详)?{_PUNCTUATION}",
     re.IGNORECASE,
 )
 _CHOICE = re.compile(r"\b(?:or|such as|e\.g|for example|like)\b|还是|或|例如|比如", re.IGNORECASE)

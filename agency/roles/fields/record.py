@@ -108,7 +108,7 @@ def shown(value: Any) -> str:
 
 
 def label(pointer: str) -> str:
-    return pointer.removeprefix("/")
+    return "/".join(steps(pointer))
 
 
 def line(point: Point, about: str = "") -> str:

@@ -1,14 +1,17 @@
 from dataclasses import replace
 
+import pytest
+
 from agency.documents import Document
 from agency.documents.document import Span
 from agency.flow.notes import Note
 from agency.jobs.output.extracted import Extracted
-from agency.roles.fields import joining, record
+from agency.roles.fields import asking, filling, joining, record
 from agency.roles.fields.reading import Reading
 from agency.roles.source import Source
 from agency.teams.field_schema import plain_schema
 from agency.teams.field_tree import field_tree
+from agency.teams.load import load_team
 
 
 def tree(**fields):
@@ -42,6 +45,21 @@ def test_a_field_may_ask_for_millions():
 def test_a_word_for_nothing_is_null_unless_the_document_says_it():
     assert read(["A short note."], {}, "N/A", 1) is None
     assert read(["Allergies: None"], {}, "None", 1).text == "None"
+
+
+@pytest.mark.parametrize(("line", "sign"), [("Total: $120.00", "$"), ("Total 120,00 €", "€")])
+def test_a_currencys_sign_is_a_value_and_a_dash_is_not(line, sign):
+    point = read([line], {}, sign, 1)
+    assert (point.text, point.doubt, read([line], {}, "--", 1)) == (sign, None, None)
+
+
+def test_the_model_is_shown_each_field_by_its_own_name_and_with_an_item():
+    root = tree(**{"P/E ratio": {"type": "number"}, "issues": {"type": "array"}})
+    role = next(iter(load_team("extract", any_schema=True).roles.values()))
+
+    text = asking.fields_form(role, filling.named(filling.everything(root))).text
+
+    assert '"P/E ratio": {' in text and '"issues": [{' in text and '"contradictions": []' in text
 
 
 def test_the_users_constraints_hold():

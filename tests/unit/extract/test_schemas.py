@@ -146,7 +146,7 @@ def test_what_counts_as_a_summary(name, extra, sort):
         ("[" * 100_000, "too deep"),
         ({"total": "number"}, 'must be an object with "properties"'),
         (having(a={"type": "date"}), '"a" has the type "date".*"format"'),
-        (having(a=having(b={"$ref": "#"})), '"a.b.a.b" contains itself'),
+        (having(a=having(b={"$ref": "#"})), '"a.b.a.b.*" contains itself'),
         (having(a={"$ref": "other.json"}), '"a" refers to "other.json"'),
         (having(a={"$ref": "#/$defs/b"}), "which is not there"),
         (having(a={"type": "array", "items": {"type": "object"}}), r'"a\[\]" names no fields'),
@@ -190,3 +190,12 @@ def test_any_json_is_either_read_or_refused(field):
         assert str(error).startswith("the ")
     else:
         assert sorts(schema) and plain_schema(schema) == schema
+
+
+def test_an_object_and_its_field_may_extend_the_same_base():
+    extends = {"allOf": [{"$ref": "#/$defs/Base"}]}
+    schema = having(seller=extends | having(name={})) | extends | {"$defs": {"Base": having(id={})}}
+
+    names = {name for name, _ in field_tree(plain_schema(schema)).leaves()}
+
+    assert names == {"id", "seller.id", "seller.name"}
