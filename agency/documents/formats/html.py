@@ -68,6 +68,8 @@ class _Page(HTMLParser):
         """The pieces of the line being written. Outside a table row it has one cell."""
         self._cell_length = 0
         self._in_row = False
+        self._holds_data = False
+        """Whether this table has shown columns, and so does not merely frame the page."""
         self._merges: dict[int, tuple[int, int]] = {}
         """The rows and columns that each cell of this row covers, by its first column."""
         self._from_above: dict[int, tuple[int, str]] = {}
@@ -84,6 +86,7 @@ class _Page(HTMLParser):
         if tag in _CONTAINERS:
             self._depth += 1
             limits.check_depth(self._depth, limits.HTML_DEPTH, "The page's elements")
+        tag = self._as_laid_out(tag)
         if tag == "body" or (self._unseen == "title" and tag in _BLOCKS):
             self._unseen = None
         if self._unseen:
@@ -92,12 +95,15 @@ class _Page(HTMLParser):
             self._unseen = tag
         elif tag in ("td", "th"):
             self._start_cell(dict(attrs))
+            self._holds_data |= tag == "th" or len(self._cells) > 1
         elif tag == "br":
             self._write("\n")
         elif tag == "img" and (description := dict(attrs).get("alt")):
             self.handle_data(f" [{description}] ")
         elif tag == "input":
             self.handle_data(_filled_in(dict(attrs)))
+        elif tag == "option" and "selected" in dict(attrs):
+            self._write(" ☒ ")
         elif tag in _STRUCK:
             self._write("~~")
         elif tag in _GAPS:
@@ -109,6 +115,7 @@ class _Page(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if tag in _CONTAINERS:
             self._depth = max(self._depth - 1, 0)
+        tag = self._as_laid_out(tag)
         if tag == self._unseen:
             self._unseen = None
         elif not self._unseen:
@@ -135,6 +142,11 @@ class _Page(HTMLParser):
         super().close()
         self._end_line()
 
+    def _as_laid_out(self, tag: str) -> str:
+        """A heading would end its row, and so move the later values into other columns."""
+        in_a_cell = self._in_row and self._holds_data
+        return "p" if in_a_cell and tag in _HEADINGS and tag != "h1" else tag
+
     def _open(self, tag: str, attributes: Attributes) -> None:
         if tag in _HEADINGS:
             self._prefix = _HEADINGS[tag]
@@ -145,12 +157,17 @@ class _Page(HTMLParser):
         elif tag == "ol":
             numerals = _NUMERALS.get(attributes.get("type") or "")
             self._lists.append((_number(attributes, "start", 1), numerals))
-        elif tag == "li" and not self._in_row:
-            self._prefix = "- "
-            if self._lists and (numbering := self._lists[-1]):
-                number, numerals = _number(attributes, "value", numbering[0]), numbering[1]
-                self._prefix = f"{numeral(number, numerals)}. "
-                self._lists[-1] = number + 1, numerals
+        elif tag == "li" and self._in_row:
+            self._write(self._next_number(attributes))
+        elif tag == "li":
+            self._prefix = self._next_number(attributes) or "- "
+
+    def _next_number(self, item: Attributes) -> str:
+        if not (self._lists and (numbering := self._lists[-1])):
+            return ""
+        number, numerals = _number(item, "value", numbering[0]), numbering[1]
+        self._lists[-1] = number + 1, numerals
+        return f"{numeral(number, numerals)}. "
 
     def _write(self, text: str) -> None:
         self._cells[-1].append(text)
@@ -181,6 +198,7 @@ class _Page(HTMLParser):
         return row
 
     def _break_at(self, tag: str) -> None:
+        self._holds_data &= tag != "table"
         if tag in ("tr", "table", "pre") or tag in _HEADINGS:
             self._end_line()
         elif tag in _BLOCKS and self._in_row and self._cell_length < _LONGEST_CELL:

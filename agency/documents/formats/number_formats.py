@@ -20,13 +20,17 @@ _BUILT_IN = {
     **dict.fromkeys((21, 33, 35, 56), "h:mm:ss"),
 }
 _AMBIGUOUS_DATE = re.compile(r"(?<![dmy])(?:[dm]{1,2}\\?[-/.]){2}y{2,4}", re.I)
-"""Nobody can tell from 01/03/24 which figure is the month."""
+
+
+def unambiguous(code: str) -> str:
+    """Nobody can tell from 01/03/24 which figure is the month."""
+    return _AMBIGUOUS_DATE.sub(_ISO_DATE, code)
 
 
 def cell_formats(styles: Element) -> list[str]:
     """The number format of each cell style, by the style's index."""
     codes = _BUILT_IN | {
-        int(each.get("numFmtId", 0)): _AMBIGUOUS_DATE.sub(_ISO_DATE, each.get("formatCode", ""))
+        int(each.get("numFmtId", 0)): unambiguous(each.get("formatCode", ""))
         for each in styles.iterfind("{*}numFmts/{*}numFmt")
     }
     cell_styles = styles.iterfind("{*}cellXfs/{*}xf")

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 
 from agency.documents import limits
 from agency.documents.document import Unreadable
-from agency.documents.formats.number_formats import GENERAL, shown_number
+from agency.documents.formats.number_formats import GENERAL, shown_number, unambiguous
 from agency.documents.formats.tables import table
 
 # zipfile raises RuntimeError for an encrypted member and an unknown compression.
@@ -169,7 +169,7 @@ def _series(series: Element) -> str:
             index = point.get("idx")
             shown = point.findtext("{*}v", "")
             if code is not None:
-                shown = shown_number(shown, code or GENERAL, from_1904=False)
+                shown = shown_number(shown, unambiguous(code or GENERAL), from_1904=False)
             joined[index] = f"{shown} {joined.get(index, '')}"
         return joined
 

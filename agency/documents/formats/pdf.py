@@ -4,6 +4,7 @@ import math
 import re
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -36,8 +37,7 @@ def read_pdf(content: bytes, extract: Extract) -> Extraction:
             limits.check_pages(len(pdf))
             pdf.init_forms()
             extraction = _read_pages(pdf)
-            files = [pdf.get_attachment(index) for index in range(pdf.count_attachments())]
-            attachments = [(file.get_name(), bytes(file.get_data())) for file in files]
+            attachments = list(_attachments(pdf, extraction))
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise Unreadable.locked() from None
@@ -45,6 +45,14 @@ def read_pdf(content: bytes, extract: Extract) -> Extraction:
     for name, attached in attachments:
         attach(extraction, name, attached, extract)
     return extraction
+
+
+def _attachments(pdf: pdfium.PdfDocument, into: Extraction) -> Iterator[tuple[str, bytes]]:
+    for file in map(pdf.get_attachment, range(pdf.count_attachments())):
+        try:
+            yield file.get_name(), bytes(file.get_data())
+        except pdfium.PdfiumError:
+            into.left_unread(f"attachment {file.get_name()} was not read (corrupt)")
 
 
 class _Page(NamedTuple):

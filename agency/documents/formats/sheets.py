@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from agency.documents.document import Extraction, Part
 from agency.documents.formats.number_formats import GENERAL, cell_formats, shown_number
-from agency.documents.formats.package import Package, tag
+from agency.documents.formats.package import Package, raised, tag
 from agency.documents.formats.tables import Rows, is_label, table
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -97,8 +97,13 @@ class _Workbook:
 
 def _string(item: Element) -> str:
     """A cell's words, without their phonetic guide."""
-    text = "".join(piece.text or "" for piece in item.findall("{*}t") + item.findall("{*}r/{*}t"))
+    text = item.findtext("{*}t", "") + "".join(map(_run, item.findall("{*}r")))
     return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+
+
+def _run(run: Element) -> str:
+    text = run.findtext("{*}t", "")
+    return text if run.find("{*}rPr/{*}vertAlign[@val='superscript']") is None else raised(text)
 
 
 @cache

@@ -16,6 +16,7 @@ _SEPARATORS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t;,| ]*\n', re.I)
 _QUOTED = re.compile(rf'(?<![^{_SEPARATORS}\n ])"(?:[^"]|"")*+(?:"|$)')
 """What a quoted cell holds says nothing of the separator."""
+_PADDING = re.compile(rf'" +(?=[{_SEPARATORS}\n]|$)')
 _SAMPLE_CHARACTERS = 50_000
 
 csv.field_size_limit(limits.FILE_BYTES)
@@ -31,6 +32,8 @@ def read_csv(content: bytes) -> Extraction:
     extraction = Extraction(may_open_with_title=False)
     text, separator = find_separator(clean(decode(content, extraction)))
     extraction.parts.append(Part(table(records(text, separator)), markup=False))
+    if number := row_with_stray_quote(text, separator):
+        extraction.left_unread(f'a quote (") in row {number} is not closed, and joins later rows')
     return extraction
 
 
@@ -48,5 +51,20 @@ def _fit(sample: str, separator: str) -> int:
     return max(widths.values(), default=0)
 
 
-def records(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def row_with_stray_quote(text: str, separator: str) -> int | None:
+    """The first whose quote swallows later lines, up to the file's end or an inch mark."""
+    lines = io.StringIO(text).readlines() if '"' in text else []
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    for number, _ in enumerate(reader, 1):
+        if reader.line_num > start + 1:
+            row = "".join(lines[start : reader.line_num])
+            try:
+                list(records(_PADDING.sub('"', row), separator, strict=True))
+            except csv.Error:
+                return number
+        start = reader.line_num
+    return None

@@ -10,7 +10,7 @@ from agency.documents.decoding import clean, decode
 from agency.documents.document import Extraction, Row, Unreadable
 from agency.documents.formats.sniffing import format_of, suffix_of
 from agency.documents.formats.tables import Rows
-from agency.documents.formats.text import find_separator, records
+from agency.documents.formats.text import find_separator, records, row_with_stray_quote
 from agency.documents.rows.header import find_header
 from agency.documents.rows.json_rows import json_rows
 from agency.documents.rows.not_records import is_totals, is_units
@@ -23,8 +23,6 @@ _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How exports keep Excel from dropping leading zeros."""
 _NO_BREAK_SPACE = re.compile(r"\xa0(?:(?!\d)|(?<!\d\xa0))")
 """Except between digits, where it shows that they are one number."""
-_END = "\0"
-"""No clean text holds it, so it is a last record of its own unless a quote was left open."""
 
 
 def read_rows(name: str, content: bytes) -> Iterator[Row]:
@@ -80,15 +78,14 @@ def _unless_garbled(row: Row) -> Row:
 
 
 def _csv_cells(text: str, separator: str) -> Rows:
+    if stray := row_with_stray_quote(text, separator):
+        raise Unreadable(
+            "corrupt", f'A quote (") in row {stray} is never closed. Close or remove it.'
+        )
     rows = {
         number: {column: _unwrapped(cell) for column, cell in enumerate(record, 1)}
-        for number, record in enumerate(records(f"{text}\n{_END}", separator), 1)
+        for number, record in enumerate(records(text, separator), 1)
     }
-    last, cells = rows.popitem()
-    if cells != {1: _END}:
-        raise Unreadable(
-            "corrupt", f'A quote (") in row {last} is never closed. Close or remove it.'
-        )
     return _trimmed(rows)
 
 

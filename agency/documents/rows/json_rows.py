@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from agency.documents import limits
 from agency.documents.decoding import clean
@@ -14,6 +15,8 @@ _INK = re.compile(r"\S")
 _NO_RECORD = re.compile(r"\s*(?:(?:#|//).*)?")
 """A blank line, or a comment."""
 _SPREAD_OVER_LINES = re.compile(r"\s*(?:\[\s*\{.*[^\]\s]|[\[{])[ \t]*\n")
+_ENVELOPES = ("data", "records", "results", "rows")
+"""Beside a list of such a name, other fields only tell of the export."""
 
 Records = dict[int, object]
 """Each record, or why it cannot be read, by its line or its place in an array."""
@@ -46,9 +49,19 @@ def _records(text: str, may_wrap: bool) -> Records:
         return records
     [whole] = records.values()
     if may_wrap and isinstance(whole, dict):
-        lists = [each for each in whole.values() if isinstance(each, list) and _is_nested(each)]
-        whole = lists[0] if len(lists) == 1 else whole
+        whole = _unwrapped(whole)
     return dict(enumerate(whole, 1)) if isinstance(whole, list) else records
+
+
+def _unwrapped(whole: dict[str, Any]) -> object:
+    """Its one list of records. Other fields, such as an invoice's number, go with each."""
+    lists = [key for key, each in whole.items() if isinstance(each, list) and _is_nested(each)]
+    if len(lists) != 1:
+        return whole
+    [key] = lists
+    if len(whole) == 1 or key.lower() in _ENVELOPES:
+        return whole[key]
+    return [whole | {key: each} for each in whole[key]]
 
 
 def _values(text: str) -> Records:

@@ -1,3 +1,6 @@
+import io
+
+import pypdfium2
 import pytest
 from fpdf import FPDF
 from PIL import Image
@@ -100,3 +103,14 @@ def test_refusals(monkeypatch):
         with pytest.raises(Unreadable) as caught:
             read(file)
         assert caught.value.code == code
+
+
+def test_an_attachment_with_no_content_costs_only_a_warning():
+    file, saved = pypdfium2.PdfDocument(bytes(pdf("Text").output())), io.BytesIO()
+    file.new_attachment("gone.txt")
+    file.save(saved)
+    file.close()
+
+    document = read_document("a.pdf", saved.getvalue())
+
+    assert document.text == "Text" and "gone.txt" in document.warnings[0]

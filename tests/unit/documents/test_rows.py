@@ -188,3 +188,19 @@ def test_json_lines_as_people_type_them():
     found = rows('```json\n# Note\n{"a": 1}\n{"a": 2, }\n// End\n```', "a.jsonl")
     assert "a comma before the closing bracket" in found.pop("4").message
     assert found == {"3": "a: 1"}
+
+
+def test_an_inch_mark_does_not_close_a_stray_quote():
+    with pytest.raises(Unreadable, match="row 2 is never closed"):
+        rows('id\treview\n1\t"Great, would buy\n2\tBad\n3\tIt is 5" wide\n4\tFine\n', "a.tsv")
+
+
+def test_a_cell_of_several_lines_may_be_padded_or_stand_beside_loose_quotes():
+    assert list(rows('id,review\n1, "Good\n""really""" \n2,"Great" is wrong\n')) == ["2", "3"]
+
+
+def test_the_fields_beside_a_list_go_with_each_of_its_records():
+    assert rows('{"invoice": "INV-1", "items": [{"sku": "A"}, {"sku": "B"}]}', "a.json") == {
+        "1": "invoice: INV-1\n\nitems.sku: A",
+        "2": "invoice: INV-1\n\nitems.sku: B",
+    }

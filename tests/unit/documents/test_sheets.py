@@ -1,13 +1,17 @@
 import datetime
 import io
 import zipfile
+from xml.etree.ElementTree import fromstring
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from agency.documents import Unreadable, read_document
+from agency.documents.formats.package import blocks
 
 DAY = datetime.date(2024, 3, 1)
 
@@ -97,3 +101,16 @@ def test_a_broken_sheet_is_refused():
     with pytest.raises(Unreadable) as caught:
         read(book([1]), b"</sheetData>")
     assert caught.value.code == "corrupt"
+
+
+def test_a_footnotes_mark_is_no_part_of_its_figure():
+    marked = CellRichText("1,250", TextBlock(InlineFont(vertAlign="superscript"), "1"))
+    assert "| Sales | 1,250^1 |" in read(book(["Sales", marked])).text
+
+
+def test_a_charts_date_reads_as_a_cells_does():
+    series = fromstring(
+        '<ser><cat><formatCode>m/d/yyyy</formatCode><pt idx="0"><v>45352</v></pt></cat>'
+        '<val><pt idx="0"><v>5</v></pt></val></ser>'
+    )
+    assert "| 2024-03-01 | 5 |" in next(blocks(series))

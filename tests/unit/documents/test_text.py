@@ -140,6 +140,30 @@ def test_html_values_stay_apart_and_under_their_headings():
     )
 
 
+def test_html_clauses_keep_their_numbers_in_a_table_that_frames_the_page():
+    clauses = "".join(f"<li>Clause {n}: {'the buyer shall pay. ' * 8}" for n in range(1, 5))
+    page = f"<table><tr><td><h2>Terms</h2><tr><td><ol>{clauses}</ol></table>"
+
+    text = read_document("a.html", page.encode()).text
+
+    assert text.startswith("## Terms") and all(f"{n}. Clause {n}:" in text for n in range(1, 5))
+
+
+def test_a_heading_in_a_cell_moves_no_value_and_a_choice_shows():
+    page = (
+        b"<table><tr><th><h4>Plan</h4><th>Price<th>Seats<tr><td><h3>Basic</h3><td>10<td>5</table>"
+        b"<h2>Fee</h2><select><option>100<option selected>200</select>"
+    )
+    assert read_document("a.html", page).text == (
+        "| Plan | Price | Seats |\n| Basic | 10 | 5 |\n\n## Fee\n\n100 ☒ 200"
+    )
+
+
+def test_a_stray_quote_that_joins_a_csvs_rows_is_named():
+    document = read_document("a.csv", b'id,review\n1,"Great\n2,Bad\n3,Fine\n')
+    assert "Fine" in document.text and "row 2" in document.warnings[0]
+
+
 def test_load_file(tmp_path):
     path = tmp_path / "a.txt"
     assert refusal(load_file, path) == "not_found"
