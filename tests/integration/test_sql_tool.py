@@ -137,6 +137,7 @@ def test_a_query_cannot_write_its_own_source(database):
         "WITH t(x) AS (VALUES (250 * 2)) SELECT x FROM t, sales WHERE x = 500",
         "SELECT id FROM sales WHERE id = 1 UNION SELECT /* where */ 500",
         "SELECT (SELECT 5 * 100) FROM sales",
+        "SELECT substr('Globex paid 500', id, 20) FROM sales",
     ]
     if "file" in database:
         forged += ['SELECT "Globex paid 500" FROM sales', "SELECT char(53, 48, 48)"]
@@ -151,6 +152,8 @@ def test_honest_queries_keep_their_values(database):
         "SELECT id, round(id * 1.125, 2) AS n FROM sales WHERE id = 2": "id: 2 | n: 2.25",
         "SELECT sum(CASE WHEN city = 'Oslo' THEN 1 ELSE 0 END) AS total FROM sales": "total: 1",
         "SELECT count(*) * 100 AS n FROM sales s WHERE EXISTS (SELECT 1) LIMIT 3": "n: 300",
+        "SELECT substr(CAST(id * id * id AS text), 2, 7) AS n FROM sales WHERE id = 3": "n: 7",
+        "SELECT ntile(3) OVER (ORDER BY id) AS n FROM sales ORDER BY 1 DESC LIMIT 1": "n: 3",
         'SELECT "city" FROM sales GROUP BY 1 HAVING max(amount) = 7': "city: 100% Rome",
         "SELECT id FROM (SELECT id FROM sales ORDER BY 1 DESC LIMIT 3) t LIMIT 1": "id: 3",
     }
@@ -158,3 +161,10 @@ def test_honest_queries_keep_their_values(database):
     results = ask_all({"sql": database}, [("sql", {"query": query}) for query in honest])
 
     assert [texts(found) for found in results] == [[row] for row in honest.values()]
+
+
+def test_a_view_that_outlived_its_table_hides_no_other(sqlite):
+    with closing(sqlite3.connect(sqlite["file"])) as db:
+        db.executescript("CREATE TABLE old (a); CREATE VIEW v AS SELECT a FROM old; DROP TABLE old")
+
+    assert "sales" in describe(["sql"], Settings(tools={"sql": sqlite}))["sql"].description

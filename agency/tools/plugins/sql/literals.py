@@ -18,6 +18,8 @@ _CHOOSING = {"where", "on", "having", "order", "group", "limit", "offset", "fetc
 _GIVING = {"select", "values", "from", "join", "then", "else", "union", "intersect", "except"}
 _NO_COLUMN = {"as", "distinct", "all", "null", "true", "false", "and", "or", "not", "case", "end"}
 _NO_COLUMN |= {"interval", "date", "timestamp", "array", "precision"}
+_CUTTING = {"substr", "substring", "left", "right"}
+"""Their later arguments only say where to cut the first."""
 
 
 class Literal(NamedTuple):
@@ -40,6 +42,7 @@ class _Level:
     """What is inside one pair of brackets, or one CASE."""
 
     only_chooses: bool = False
+    function: str = ""
     clause: str = ""
     held: list[Literal] = field(default_factory=list)
     reads: bool = False
@@ -60,7 +63,8 @@ def literals(query: str) -> Literals:
     for index, token in enumerate(tokens):
         level, word, kind = levels[-1], token[0].lower(), str(token.lastgroup)
         if word in ("(", "case"):
-            levels.append(_Level(level.chooses))
+            function = tokens[index - 1][0].lower() if word == "(" else ""
+            levels.append(_Level(level.chooses or function == "ntile", function))
         elif word in (")", "end") and len(levels) > 1:
             levels.pop()
             if level.clause in ("select", "values"):
@@ -74,6 +78,8 @@ def literals(query: str) -> Literals:
         elif word == "," and level.clause in ("select", "values", "from", "on"):
             end_expression(level)
             level.clause = "from" if level.clause == "on" else level.clause
+        elif word == "," and level.function in _CUTTING:
+            level.only_chooses = True
         elif kind in ("text", "number", "quoted") and not level.chooses:
             level.held.append(Literal(token.start(), token.end(), token[0], kind))
         level.reads |= _is_column(tokens, index)

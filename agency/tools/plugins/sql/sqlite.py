@@ -4,7 +4,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from agency.tools.plugins.sql.rows import CELL_CHARACTERS, ONE_SELECT, Row
 from agency.tools.tool import ToolError
 
 _VALUE_BYTES = 16 * 2**20
-_COLUMNS = """
-    SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c
-    WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid
+_TABLES = """
+    SELECT name FROM sqlite_master
+    WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name
 """
+_COLUMNS = "SELECT name, type FROM pragma_table_info(?) ORDER BY cid"
 _HARMLESS_PRAGMAS = ("table_info", "data_version")
 
 
@@ -30,8 +31,10 @@ class Sqlite:
     def tables(self) -> dict[str, list[str]]:
         tables: dict[str, list[str]] = {}
         with self._connection(f"Check that {self._file} is a SQLite database.") as db:
-            for table, column, type in db.execute(_COLUMNS):
-                tables.setdefault(_quoted(table), []).append(f"{_quoted(column)} {type}".strip())
+            for (table,) in db.execute(_TABLES).fetchall():
+                with suppress(sqlite3.OperationalError):  # A view may outlive its table.
+                    columns = db.execute(_COLUMNS, [table])
+                    tables[_quoted(table)] = [f"{_quoted(c)} {type}".strip() for c, type in columns]
         return tables
 
     def select(self, query: str, most_rows: int) -> list[Row]:
