@@ -138,6 +138,8 @@ def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:
     reopened = inputs.reopen(db, planned)
     reopened.update(inputs.reopen(db, afresh, afresh=True))
     documents.drop_unused(db, [each.document for each in failed])
+    if failed:
+        inbox.leave_gate(db, job.id)
     return commit.count(db, job, reopened) + commit.apply(db, job, change)
 
 

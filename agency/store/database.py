@@ -104,6 +104,11 @@ def try_lock(db: Connection, name: str) -> bool:
     return column(db, "SELECT pg_try_advisory_xact_lock(hashtext(:name))", name=name) == [True]
 
 
+def allow_slow_work(db: Connection) -> None:
+    """Let this transaction stay silent for longer than a frozen worker's may."""
+    execute(db, "SET LOCAL idle_in_transaction_session_timeout = '5min'")
+
+
 def to_json(value: Any) -> str:
     """Many rows travel as one JSON value, which costs far less than binding each of them."""
     return orjson.dumps(value, default=_fields).decode()

@@ -9,7 +9,7 @@ from sqlalchemy.exc import ProgrammingError
 
 from agency.errors import AgencyError
 from agency.store import workers
-from agency.store.database import column, connect, execute, take_lock
+from agency.store.database import allow_slow_work, column, connect, take_lock
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -62,8 +62,7 @@ def _exclusively(database_url: str) -> Iterator[Connection]:
     engine = connect(database_url)
     try:
         with engine.begin() as db:
-            # Importing Alembic on a busy machine can outlast the usual limit.
-            execute(db, "SET LOCAL idle_in_transaction_session_timeout = '5min'")
+            allow_slow_work(db)  # Such as importing Alembic on a busy machine.
             take_lock(db, "agency.migrate")
             yield db
     except ProgrammingError as error:

@@ -97,6 +97,17 @@ def test_gates_hold_a_step_and_the_delivery_until_a_human_answers(user, model):
     assert ROOF in note(ran, "a.txt")
 
 
+def test_a_mended_file_is_retried_while_the_others_wait_at_a_gate(user):
+    team = user.own_team(PIPELINE.replace("GATE", "true"))
+    ran = user.run(user.write("a.txt", ROOF), user.write("b.txt", ""), team=team)
+    assert (ran.status, len(waiting(user, ran.job))) == (3, 1)
+
+    user.write("b.txt", "It has words now.")
+    user.agency("retry", ran.job)
+
+    assert (user.agency("wait", ran.job).status, len(waiting(user, ran.job))) == (3, 2)
+
+
 def test_a_plan_waits_at_its_gate_and_no_step_is_paid_for(user, model):
     team = user.own_team("""
         divide = "goals"

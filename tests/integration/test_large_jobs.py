@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agency.jobs.endings import Endings
+from agency.jobs.output import lines
 from agency.jobs.output import overview as overviews
 from agency.jobs.submitting import submit
 from agency.jobs.submitting.submission import Submission, order_for
@@ -58,3 +59,18 @@ def test_the_overview_of_very_many_results_is_written_from_an_even_sample(
     lines = system.do(overview.lines, system.do(overview.latest, job.id))
     assert {position for position, _ in lines} == {3, 5, 7}
     assert system.do(overviews.load, job).warnings == [overviews.SAMPLED.format(3, 6)]
+
+
+def test_a_stream_gives_a_result_whose_end_was_committed_late(user, system):
+    asked = Submission(team="digest", inputs=[str(user.folder / user.notes(2))])
+    job = submit.create(system, order_for(asked, system), {}, user.folder / "out")
+    ending = f"UPDATE inputs SET status = 'cancelled', ended_at = {{}} WHERE job = '{job.id}' AND "
+    stream = lines.as_they_end(system, job)
+
+    user.sql(ending.format("now()") + "position = 1")
+    first = next(stream) + next(stream)
+    user.sql(ending.format("now() - interval '1 min'") + "position = 0")
+    user.sql(f"UPDATE jobs SET state = 'cancelled', cancelled = 2 WHERE id = '{job.id}'")
+    rest = [line for page in stream for line in page]
+
+    assert len(first) == len(rest) == 1 and first[0]["input"] != rest[0]["input"]

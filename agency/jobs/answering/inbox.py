@@ -108,6 +108,12 @@ def _input(place: Place) -> int:
     return place.input_id
 
 
+def leave_gate(db: Connection, job_id: str) -> None:
+    """For new work in a job that paused only for want of any."""
+    if summaries.summary(db, job_id).pause_code == GATE:
+        jobs.leave_pause(db, job_id, "running")
+
+
 def _answer(
     db: Connection,
     places: list[Place],
@@ -137,8 +143,7 @@ def _answer(
             _sign(change, card, given, by)
             correcting.keep(db, job, change, card, own, given, by)
             ready += commit.count(db, job, inputs.reopen(db, [input_id]))
-            if summaries.summary(db, job.id).pause_code == GATE:
-                jobs.leave_pause(db, job.id, "running")
+            leave_gate(db, job.id)
             going_on = commit.apply(db, job, change)
             may_reuse = job.setup.reuses and not answers.asks_anew(card, given)
             ready += twins.hold_back(db, input_id, going_on) if may_reuse else going_on

@@ -66,14 +66,19 @@ def in_order(system: System, job: Job) -> Iterator[list[Json]]:
 
 def as_they_end(system: System, job: Job) -> Iterator[list[Json]]:
     """Until the job stops. After an empty list, the caller should pause."""
-    endings = Endings(system, job.id)
+    endings, given = Endings(system, job.id), set[int]()
     while True:
-        stopped = has_stopped(system, job.id)  # First, so that no result comes after the last look.
+        summary = system.do(summaries.summary, job.id)  # First, so that no result comes later.
         for ended in endings.news():
+            given.update(each.id for each in ended)
             yield system.do(_lines, job, ended)
-        if stopped:
-            return
+        if not summary.is_working:
+            break
         yield []
+    if len(given) < summary.ended:  # An end was committed long after later ones.
+        for ended in Endings(system, job.id).news():
+            if missed := [each for each in ended if each.id not in given]:
+                yield system.do(_lines, job, missed)
 
 
 def has_stopped(system: System, job_id: str) -> bool:

@@ -16,6 +16,7 @@ from agency.flow.software.work import SOURCES, Work
 from agency.jobs.output.extracted import Extracted
 from agency.jobs.output.revised_text import Revision, location, revise
 from agency.store import cards, documents, ledger, library
+from agency.store.database import allow_slow_work
 from agency.store.inputs import Input
 from agency.store.jobs import Job
 from agency.store.ledger import Totals
@@ -128,6 +129,8 @@ def load(db: Connection, job: Job, listed: Sequence[Input]) -> list[Result]:
     wanted = {each.document for each in listed if each.document and _has_output(each)}
     stored = documents.load(db, wanted, most_bytes=0)
     problems, told = _library_problems(db, job), carryovers.of_inputs(db, job.id, ids)
+    if any(section.style == "edits" for section in job.setup.team.sections.values()):
+        allow_slow_work(db)  # A long text's diff takes half a second.
     results = [Result(each, totals.get(each.id, Totals()), each.error) for each in listed]
     for result in results:
         document = stored.get(result.input.document or "")

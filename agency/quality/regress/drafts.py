@@ -157,7 +157,7 @@ def exact(field: Field, value: Any) -> Any:
         return [exact(field.item, each) for each in value if each is not None]
     if field.fields and value:
         wanted = ((key, each) for key, each in field.fields.items() if _is_exact(each))
-        return {key: exact(each, value[key]) for key, each in wanted if value[key] is not None}
+        return {key: exact(each, value[key]) for key, each in wanted if value.get(key) is not None}
     return value
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, text
 
-from agency.store.database import column, execute, query
+from agency.store.database import allow_slow_work, column, execute, query
 
 PAGE = 2000
 MOST_JOBS = 200
@@ -167,9 +167,9 @@ def _join_whole_jobs(db: Connection) -> None:
     execute(
         db,
         "SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = on; "
-        "SET LOCAL enable_nestloop = off; SET LOCAL work_mem = '32MB'; "
-        "SET LOCAL idle_in_transaction_session_timeout = '5min'",
+        "SET LOCAL enable_nestloop = off; SET LOCAL work_mem = '32MB'",
     )
+    allow_slow_work(db)
 
 
 def _pages(db: Connection, statement: str) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:

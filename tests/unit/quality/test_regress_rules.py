@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 from agency.errors import AgencyError
 from agency.quality.regress import adding, trials
 from agency.quality.regress.cases import load_cases
-from agency.quality.regress.drafts import Draft
+from agency.quality.regress.drafts import Draft, exact
 from agency.quality.regress.judging import same, stands_in
 from agency.quality.regress.reports import weigh
 from agency.quality.statistics import Pair, Rate, clustered, difference, shift
 from agency.teams import files
+from agency.teams.field_schema import plain_schema
+from agency.teams.field_tree import field_tree
 from benchmarks.false_alarms import Scenario, alarm
 
 CASE = '[[cases]]\nid = "a"\n'
@@ -137,3 +139,10 @@ def test_fields_that_fail_together_count_as_one_result():
     assert together.interval == pytest.approx(Rate(4, 8).interval)
     change, interval = difference(Rate(48, 80), Rate(56, 70))
     assert (change, *interval) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+
+
+def test_a_case_may_expect_only_some_of_an_objects_fields():
+    party = {"properties": {"name": {}, "city": {}}}
+    field = field_tree(plain_schema({"properties": {"party": party}})).fields["party"]
+
+    assert exact(field, {"name": "Acme"}) == {"name": "Acme"}
