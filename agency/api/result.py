@@ -6,7 +6,7 @@ from typing import Any, Generic
 from pydantic import BaseModel, ValidationError
 
 from agency.jobs.output.lines import Json, Line, Output
-from agency.teams.field_tree import inside
+from agency.teams.pointers import inside
 
 
 class Result(Line[Output], Generic[Output]):

@@ -106,6 +106,12 @@ def mentions(text: Text) -> list[Mention]:
     return found
 
 
+def whole(text: Text) -> tuple[list[Mention], str]:
+    """The dates that lack no part, and the text in lower case with those blanked."""
+    found = [one for one in text.read(mentions) if all(one.dates[0][0])]
+    return found, blank(text.lower, [(one.start, one.end) for one in found])
+
+
 def _lower_case_counts(claim: Text) -> bool:
     """French and Spanish write months and weekdays in lower case."""
     return claim.plain != claim.lower and claim.is_continental

@@ -19,7 +19,7 @@ from agency.checks.amounts import (
 from agency.checks.numerals import CHINESE_DIGITS, CHINESE_UNITS, LOOSE_NUMBERS, small_number
 from agency.checks.patterns import lazily_compiled
 from agency.checks.rounding import marked_range
-from agency.checks.text import Fact, Text, blank
+from agency.checks.text import Fact, Text
 
 _LIST_MARK = lazily_compiled(r"\A\s*\d\d?(?:[.)]\s|、)|(?<!\w)\(\d\)")
 _VERSION_WORD = lazily_compiled(r"(?:\bv|(?:version|versión|release|section|版本)s? ?)\Z")
@@ -131,11 +131,10 @@ def _is_version(lower: str, amount: Amount) -> bool:
 def _written_values(source: Text) -> _Values:
     values = _Values()
     # The parts of a whole date are not figures, but its year and "the 5th" may be cited alone.
-    whole = [one for one in source.read(dates.mentions) if all(one.dates[0][0])]
+    whole, lower = dates.whole(source)
     for date in (date for one in whole for readings in one.dates for date in readings):
         values.units[Decimal(date.year)].add("")
         values.ordinals.add(date.day)
-    lower = blank(source.lower, [(one.start, one.end) for one in whole])
     for amount in written_amounts(lower, source):
         values.add(amount, lower)
     return values

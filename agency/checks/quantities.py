@@ -9,7 +9,7 @@ from agency.checks.amounts import Amount, spelled_amounts, written_amounts
 from agency.checks.habits import Habits
 from agency.checks.numerals import LOOSE_NUMBERS
 from agency.checks.patterns import lazily_compiled
-from agency.checks.text import HAN, LETTER, Text, blank
+from agency.checks.text import HAN, LETTER, Text
 
 _PARTS = {"%": 100, "‰": 1000}
 _TWO_WAYS = lazily_compiled(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -38,10 +38,9 @@ class Quantity(NamedTuple):
 
 
 def quantities(text: Text, habits: Habits) -> Iterator[Quantity]:
-    whole = [one for one in text.read(dates.mentions) if all(one.dates[0][0])]
+    whole, lower = dates.whole(text)
     for start, end, found in whole:  # Of a date's parts, only the year is a number of its own.
         yield Quantity(start, end, [Decimal(found[0][0].year)])
-    lower = blank(text.lower, [(one.start, one.end) for one in whole])
     for amount in written_amounts(lower, _POINT_DECIMAL_HAN if text.has_han else _POINT_DECIMAL):
         for each in (amount, *amount.cells):
             if not _is_no_number(lower, each):

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from cachetools import LRUCache
 from sqlalchemy import Connection, Engine
 
-from agency.documents import Document, Readers, cores
+from agency import cores
+from agency.documents import Document, Readers
 from agency.engine.batching import in_transactions
 from agency.roles.source import Source
 from agency.store import documents

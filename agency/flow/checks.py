@@ -16,9 +16,9 @@ from agency.flow.cards import NORMAL, Card, State, dependants
 from agency.flow.change import Change, clear_setbacks
 from agency.flow.notes import SCEPTIC, Note, Point, ToolRun
 from agency.flow.reviewing import send_back
+from agency.flow.tools import SEARCH
 from agency.teams.team import Team
 
-SEARCH = "search"
 NO_EVIDENCE = "no_evidence"
 MOST_CLAIMS = 10
 """That the sceptic takes from one card."""

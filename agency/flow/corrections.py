@@ -9,6 +9,7 @@ from agency.flow.cards import Card
 from agency.flow.change import Change, clear_setbacks
 from agency.flow.notes import Note
 
+Verdict = Literal["approve", "edit", "reject"]
 Meanings = dict[str, list[str]]
 """By part of a result, what its values mean. A part is a section, a field or a whole list."""
 
@@ -17,7 +18,7 @@ Meanings = dict[str, list[str]]
 class Correction:
     job: str
     by: str
-    verdict: Literal["approve", "edit", "reject"]
+    verdict: Verdict
     goal: str
     """The job's."""
     step: str

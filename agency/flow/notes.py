@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+MOST_SPANS = 6
+"""That a merged point cites."""
 FROM_A_TOOL = "tool:"
 """Starts the source of a passage that is not from one of the job's documents."""
 SCEPTIC = "the sceptic"

@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+SEARCH = "search"
+
 
 class ToolSpec(BaseModel, frozen=True):
     description: str

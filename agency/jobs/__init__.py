@@ -1,8 +1,8 @@
 """What users do with jobs, whichever way they come in. `system` is their handle on the services.
 
 Starting     submitting/
-Following    status, progress, polling, endings, trace
+Following    status, progress, polling, endings, trace, intervals
 Controlling  control (pause, resume, cancel, retry), revising
 The inbox    answering/
-Results      output/
+Results      output/, paging
 """

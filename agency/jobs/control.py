@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
@@ -11,6 +11,7 @@ from agency.flow import answers
 from agency.flow.budget import Ceilings, month_ceiling, overlaid
 from agency.flow.change import Change
 from agency.jobs.answering import inbox
+from agency.jobs.paging import pages
 from agency.jobs.submitting import batch
 from agency.jobs.submitting.setup import check_prices, corrected
 from agency.jobs.system import System
@@ -105,17 +106,10 @@ def retry(system: System, job: Job) -> int:
     """Reopen the failed inputs, and return how many. The caller then sends their files."""
     system.do(refuse_cancelled, job.id)
     count = 0
-    for failed in _failed_inputs(system, job):
+    for failed in pages(system, job.id, PAGE, "failed"):
         system.dispatch(system.do(_reopen, job, failed))
         count += len(failed)
     return count
-
-
-def _failed_inputs(system: System, job: Job) -> Iterator[list[Input]]:
-    after = -1
-    while failed := system.do(inputs.page, job.id, after, PAGE, "failed"):
-        after = failed[-1].position
-        yield failed
 
 
 def _reopen(db: Connection, job: Job, failed: list[Input]) -> list[Ready]:

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import os
 import secrets
 from typing import Self
 
 from pydantic import BaseModel, SecretStr
 
+from agency import cores
 from agency.errors import AgencyError
 from agency.settings import IN_FLIGHT, Settings
 from agency.settings.tools import Tools
@@ -18,7 +18,7 @@ DEFAULT_WORKERS = 2
 def in_flight_shares(workers: int | None, in_flight: int | None, *, local_model: bool) -> list[int]:
     """Each worker's part of the machine's calls in flight."""
     if workers is None:
-        usual = 1 if local_model else min(DEFAULT_WORKERS, os.cpu_count() or 1)
+        usual = 1 if local_model else min(DEFAULT_WORKERS, cores.usable())
         workers = min(usual, in_flight or usual)
     if workers < 1:
         raise AgencyError("--workers must be at least 1")

@@ -6,6 +6,8 @@ from typing import Any
 
 import orjson
 
+from agency.teams.pointers import steps
+
 Schema = dict[str, Any]
 
 _MAPS_OF_SCHEMAS = ("properties", "$defs", "definitions")
@@ -84,8 +86,7 @@ def resolve(root: Schema, reference: str) -> Any:
     if reference != "#" and not reference.startswith("#/"):
         return {}
     node: Any = root
-    for step in reference.split("/")[1:]:
-        name = step.replace("~1", "/").replace("~0", "~")
+    for name in steps(reference):
         node = node[int(name)] if isinstance(node, list) else node.get(name, {})
     return node
 

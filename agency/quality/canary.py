@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from agency.jobs.submitting.sample import share
+from agency.jobs.intervals import share
 from agency.jobs.system import System
 from agency.quality import releases
 from agency.store.operations import alerts

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pydantic import computed_field
 
-from agency.jobs.submitting.sample import Range, Z, share
+from agency.jobs.intervals import Range, Z, share
 
 FALSE_ALARMS = 0.02
 NEGLIGIBLE = 1e-15

@@ -6,7 +6,7 @@ from typing import Any
 from agency.checks import best_support
 from agency.flow import plans
 from agency.flow.cards import Card, State
-from agency.flow.notes import Comment, Note, Point, in_order
+from agency.flow.notes import MOST_SPANS, Comment, Note, Point, in_order
 from agency.flow.outcomes import Failed, Forwarded, Outcome, Split, Wrote
 from agency.models.tokens import NUMBER_TOKENS, estimate_tokens
 from agency.roles import by_code, overview, sections, writing
@@ -17,7 +17,6 @@ from agency.roles.source import numbered
 from agency.teams.parts import Kind
 from agency.teams.team import Team
 
-MOST_SPANS = 6
 NOTHING_FOUND = "No step found anything that it could cite."
 
 

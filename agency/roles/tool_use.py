@@ -8,14 +8,13 @@ from typing import Any
 
 from agency.flow.notes import Cite, Passage, Point, ToolRun
 from agency.flow.outcomes import Malformed, Requested
-from agency.flow.tools import ToolSpec
+from agency.flow.tools import SEARCH, ToolSpec
 from agency.models.tokens import estimate_tokens
 from agency.roles.background import clipped, within
 from agency.roles.brief import Brief
 from agency.roles.forms import Schema, a_choice, a_list, an_object
 from agency.roles.source import Prompt, numbered
 
-SEARCH = "search"
 AT_ONCE = 2
 QUERY_CHARACTERS = 6000
 SEARCH_TOKENS, CALL_TOKENS = 40, 150

@@ -31,6 +31,7 @@ class Input(NamedTuple):
         return self.status in ("pending", "running", "gated")
 
 
+Only = Literal["unsent", "failed"] | None
 COLUMNS = "id, position, name, path, document, status, error, canary"
 
 
@@ -161,13 +162,7 @@ def cancel(db: Connection, job_id: str) -> Counter[str]:
     return Counter(cancelled=count)
 
 
-def page(
-    db: Connection,
-    job_id: str,
-    after: int,
-    most: int,
-    only: Literal["unsent", "failed"] | None = None,
-) -> list[Input]:
+def page(db: Connection, job_id: str, after: int, most: int, only: Only = None) -> list[Input]:
     """The job's inputs in order, from after a position."""
     condition = {
         None: "true",
@@ -183,6 +178,17 @@ def page(
         most=most,
     )
     return list(map(Input._make, rows))
+
+
+def at(db: Connection, job_id: str, positions: list[int]) -> list[Input]:
+    rows = query(
+        db,
+        f"SELECT {COLUMNS} FROM inputs WHERE job = :job AND position = ANY(:positions)",
+        job=job_id,
+        positions=positions,
+    )
+    found = {row.position: Input._make(row) for row in rows}
+    return [found[position] for position in positions if position in found]
 
 
 def load(db: Connection, ids: Collection[int]) -> list[Input]:

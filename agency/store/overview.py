@@ -33,7 +33,7 @@ _lines = TypeAdapter(list[Line])
 
 def latest(db: Connection, job_id: str) -> Input | None:
     [position] = column(db, "SELECT min(position) FROM inputs WHERE job = :job", job=job_id)
-    return inputs.page(db, job_id, position - 1, 1)[0] if position < 0 else None
+    return inputs.at(db, job_id, [position])[0] if position < 0 else None
 
 
 def lines(db: Connection, overview: Input) -> list[Line]:

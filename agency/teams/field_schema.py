@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 from urllib.parse import unquote
 
 from agency.errors import AgencyError
+from agency.teams.pointers import steps
 
 Schema = dict[str, Any]
 
@@ -121,8 +122,7 @@ class _Reader:
         if not isinstance(reference, str) or reference.partition("/")[0] != "#":
             _refuse(path, f'refers to "{reference}". Copy it into "$defs", and use "#/$defs/NAME".')
         node = self._root
-        for step in unquote(reference).split("/")[1:]:
-            name = step.replace("~1", "/").replace("~0", "~")
+        for name in steps(unquote(reference)):
             try:
                 node = node[int(name) if isinstance(node, list) else name]
             except (LookupError, TypeError, ValueError):

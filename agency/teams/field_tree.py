@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from agency.teams.field_schema import SUMMARY, Schema
+from agency.teams.pointers import steps
 
 _NAMED_A_SUMMARY = re.compile(
     r"(?:^| )(?:summary|summaries|gist|synopsis|overview|tl ?dr|takeaways?|key points|résumé"
@@ -100,14 +101,6 @@ class Field:
 def field_tree(schema: Schema) -> Field:
     """The tree of a schema that `plain_schema` gave."""
     return _tree(orjson.dumps(schema))
-
-
-def inside(pointer: str, step: str | int) -> str:
-    return f"{pointer}/{str(step).replace('~', '~0').replace('/', '~1')}"
-
-
-def steps(pointer: str) -> list[str]:
-    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 
 
 @lru_cache(maxsize=64)

@@ -14,6 +14,7 @@ from typing import IO
 
 import psutil
 
+from agency import cores
 from agency.errors import AgencyError
 from agency.packages import BUBBLEWRAP, Package
 from agency.teams.workspace import Workspace
@@ -37,7 +38,7 @@ _NO_SANDBOX = (
     "kernel.unprivileged_userns_clone=1. In a container, which usually bars them, run the workers "
     "on the host or in a virtual machine."
 )
-_cores = threading.Semaphore(os.cpu_count() or 1)
+_cores = threading.Semaphore(cores.usable())
 
 
 @dataclass(frozen=True)

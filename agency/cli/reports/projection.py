@@ -5,9 +5,10 @@ from dataclasses import asdict
 
 from agency.cli.output import present
 from agency.cli.reports.parts import Part
+from agency.jobs.intervals import Range
 from agency.jobs.progress import dollars, duration
 from agency.jobs.submitting.estimate import Estimate
-from agency.jobs.submitting.sample import Projection, Range
+from agency.jobs.submitting.sample import Projection
 from agency.terminal import say
 
 

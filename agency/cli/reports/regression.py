@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from agency.cli.reports.parts import table
+from agency.jobs.intervals import Range
 from agency.jobs.progress import dollars
-from agency.jobs.submitting.sample import Range
 from agency.quality.regress.judging import FIELD
 from agency.quality.regress.measurement import CORRECTNESS, SUCCESS, Figures, Tried
 from agency.quality.regress.reports import Report

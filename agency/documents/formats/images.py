@@ -8,7 +8,8 @@ from itertools import count
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from agency.documents import cores, limits
+from agency import cores
+from agency.documents import limits
 from agency.documents.document import Extraction, Unreadable, numbered
 from agency.documents.ocr import read_page
 

@@ -9,7 +9,7 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from PIL import Image
 from pypdfium2 import raw
 
-from agency.documents import cores
+from agency import cores
 from agency.documents.formats.pdf_annotations import annotations
 from agency.documents.ocr import Scan, read_page
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from queue import Empty, LifoQueue
 from threading import Event
 
-from agency.documents import cores, limits
+from agency import cores
+from agency.documents import limits
 from agency.documents.decoding import plain_utf8
 from agency.documents.document import Document, Unreadable
 from agency.documents.formats.sniffing import format_of

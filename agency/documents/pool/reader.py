@@ -9,7 +9,8 @@ from multiprocessing.connection import Connection
 
 import psutil
 
-from agency.documents import cores, hangs
+from agency import cores
+from agency.documents import hangs
 from agency.documents.document import Document, Unreadable
 from agency.documents.pool.child import OUT_OF_MEMORY, TAKEN, Assignment
 from agency.documents.reading import read_or_refuse

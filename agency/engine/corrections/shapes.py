@@ -9,7 +9,8 @@ from agency.flow.cards import Card
 from agency.flow.corrections import Meanings
 from agency.flow.notes import Note, Point
 from agency.roles.fields import record, verdicts
-from agency.teams.field_tree import Field, Sort, field_tree, inside
+from agency.teams.field_tree import Field, Sort, field_tree
+from agency.teams.pointers import inside
 from agency.teams.team import Team
 
 _UNCHECKED = (Sort.DATE, Sort.MOMENT, Sort.LIST)

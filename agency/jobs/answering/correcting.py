@@ -9,7 +9,7 @@ from agency.engine.corrections.shapes import Shape, item_of, shape_of
 from agency.flow import answers, proposals
 from agency.flow.cards import Card, State
 from agency.flow.change import Change
-from agency.flow.corrections import Correction
+from agency.flow.corrections import Correction, Verdict
 from agency.flow.notes import Note
 from agency.jobs.answering.settling import Settle
 from agency.store import history
@@ -18,7 +18,6 @@ from agency.store.reruns import carryovers, corrections
 from agency.teams.parts import Kind
 
 Given = answers.Answer | Settle
-Verdict = Literal["approve", "edit", "reject"]
 _VERDICTS: dict[type, Verdict] = {
     answers.Approve: "approve",
     answers.Edit: "edit",

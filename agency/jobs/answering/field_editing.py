@@ -10,7 +10,8 @@ from agency.flow.notes import Point
 from agency.roles.fields import record
 from agency.roles.fields.evidence import Evidence
 from agency.roles.fields.record import Status, Tree
-from agency.teams.field_tree import Field, Sort, inside
+from agency.teams.field_tree import Field, Sort
+from agency.teams.pointers import inside
 from agency.text import storable
 
 if TYPE_CHECKING:

@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from agency.engine.corrections.shapes import with_fields
 from agency.errors import AgencyError
 from agency.flow import answers
 from agency.flow.cards import GATE, Card, State, dependants
 from agency.flow.change import Change
-from agency.flow.corrections import restate
+from agency.flow.corrections import Verdict, restate
 from agency.flow.notes import Note, Point
 from agency.jobs.answering import editing, field_editing
 from agency.jobs.answering.editing import Desk
 from agency.roles.fields import record, verdicts
-from agency.teams.field_tree import Field, inside
+from agency.teams.field_tree import Field
 from agency.teams.parts import Kind
+from agency.teams.pointers import inside
 
-Verdict = Literal["approve", "edit", "reject"]
 LONGEST_NAME = 60
 _APPROVED = {"flag": record.Status.APPROVED.value}
 

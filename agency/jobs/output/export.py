@@ -24,8 +24,9 @@ from agency.jobs.output.destination import (
     revision_paths,
 )
 from agency.jobs.output.results import Result, tool_file
+from agency.jobs.paging import pages
 from agency.jobs.system import System
-from agency.store import exports, inputs, jobs
+from agency.store import exports, jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Folders, Job
 from agency.teams.field_tree import field_tree
@@ -94,10 +95,7 @@ class Export:
         return self._job.arm(result.input.canary).setup.team
 
     def _pages(self) -> Iterator[list[Input]]:
-        after = -1
-        while listed := self._system.do(inputs.page, self._job.id, after, PAGE):
-            after = listed[-1].position
-            yield listed
+        return pages(self._system, self._job.id, PAGE)
 
     def _write_notes(self, listed: Sequence[Input]) -> list[Result]:
         found = self._system.do(results.load, self._job, listed)

@@ -7,7 +7,8 @@ from typing import Any
 from agency.flow.notes import Note, Point
 from agency.roles.fields import record, verdicts
 from agency.roles.fields.record import Status, Tree
-from agency.teams.field_tree import Field, inside
+from agency.teams.field_tree import Field
+from agency.teams.pointers import inside
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,9 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from agency.checks import best_support
-from agency.flow.notes import Passage, Point, in_order
+from agency.flow.notes import MOST_SPANS, Passage, Point, in_order
 from agency.jobs.output import results
 from agency.jobs.output.results import Result
-from agency.roles.aggregator import MOST_SPANS
 from agency.store import documents, inputs, overview, summaries
 from agency.store.jobs import Job
 from agency.store.ledger import Totals
@@ -29,7 +28,7 @@ def load(db: Connection, job: Job) -> Result | None:
 
     @lru_cache(maxsize=16)
     def source(position: int) -> Result:
-        [listed] = inputs.page(db, job.id, position - 1, 1)
+        [listed] = inputs.at(db, job.id, [position])
         return Result(listed, Totals(), None, document=documents.read(db, listed.document))
 
     def followed(point: Point) -> Point:

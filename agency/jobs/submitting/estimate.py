@@ -1,7 +1,6 @@
 """What a job would take, worked out from its documents with no call to a model."""
 
 import asyncio
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from math import ceil
 from pathlib import Path
 from statistics import fmean
 
+from agency import cores
 from agency.documents import Readers, Unreadable
 from agency.flow import plans
 from agency.jobs.submitting.files import File
@@ -85,7 +85,7 @@ def estimate(setup: Setup, files: Sequence[File]) -> Estimate:
                 add(source.sizes if setup.team.works_on == "documents" else [])
 
     async def on_every_core() -> None:
-        await asyncio.gather(*(add_up() for _ in range(os.cpu_count() or 1)))
+        await asyncio.gather(*(add_up() for _ in range(cores.usable())))
 
     try:
         asyncio.run(on_every_core())

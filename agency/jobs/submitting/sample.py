@@ -8,12 +8,10 @@ from statistics import fmean, stdev
 
 from sqlalchemy import Connection
 
+from agency.jobs.intervals import Range, Z, share
 from agency.jobs.submitting.files import File
 from agency.store import inputs, ledger, recovery, summaries
 from agency.store.reruns import reuse
-
-Range = tuple[float, float]
-Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def choose(files: Sequence[File], count: int) -> set[int]:
 
 def project(db: Connection, job_id: str, positions: set[int], elapsed: float) -> Projection:
     summary = summaries.summary(db, job_id)
-    tried = [inputs.page(db, job_id, position - 1, 1)[0] for position in sorted(positions)]
+    tried = inputs.at(db, job_id, sorted(positions))
     ids, rest = [each.id for each in tried], summary.inputs - len(tried)
     paid, saved = ledger.totals(db, ids), reuse.saved(db, ids)
 
@@ -72,10 +70,3 @@ def total(values: Sequence[float], rest: int) -> Range:
     margin = student * spread * sqrt(rest + rest**2 / count)
     known = sum(values)
     return known + max(mean * rest - margin, min(values) * rest / 2), known + mean * rest + margin
-
-
-def share(hits: int, count: int) -> Range:
-    """Wilson's 95% interval."""
-    middle = (hits + Z**2 / 2) / (count + Z**2)
-    margin = Z * sqrt(hits * (count - hits) / count + Z**2 / 4) / (count + Z**2)
-    return max(middle - margin, 0), min(middle + margin, 1)

@@ -17,6 +17,7 @@ from agency.jobs.output.destination import (
     check_outside_repository,
     holds_inputs,
 )
+from agency.jobs.paging import pages
 from agency.jobs.submitting import library
 from agency.jobs.submitting.identity import document_id
 from agency.jobs.submitting.listing import Listing
@@ -91,9 +92,7 @@ def send(
     with nullcontext(copy.located) if copy else whereabouts(system, job.id) as located:
         if job.setup.tools:  # First, so that no search sees only a part of it.
             yield from library.send(system, job.id, located)
-        after = -1
-        while unsent := system.do(inputs.page, job.id, after, BATCH_FILES, "unsent"):
-            after = unsent[-1].position
+        for unsent in pages(system, job.id, BATCH_FILES, "unsent"):
             wanted = [each for each in unsent if only is None or each.position in only]
             while wanted:
                 system.dispatch(_send_some(system, job, wanted, located))

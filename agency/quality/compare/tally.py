@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from agency.jobs.submitting.sample import Range
+from agency.jobs.intervals import Range
 from agency.quality.regress.cases import Expected
 from agency.quality.regress.judging import FIELD, NO_RESULT, Check
-from agency.quality.regress.measurement import Trial
+from agency.quality.regress.measurement import Trial, total_cost
 from agency.quality.statistics import Rate, clustered, difference
 
 PUBLISHED = {"completion": 0.27, "format_compliance": 0.25, "tokens": 0.45}
@@ -114,7 +114,7 @@ def _arm(attempts: Sequence[Attempt]) -> Arm:
         tokens_per_right_answer_interval=(
             (round(tokens / high), round(tokens / low)) if right.hits else None
         ),
-        cost=None if None in costs else sum(filter(None, costs)),
+        cost=total_cost(costs),
         values=Counter(
             _outcome(t, c) for t in trials for c in t.checks if c.name.startswith(FIELD)
         ),

@@ -75,8 +75,7 @@ def of_input(db: Connection, job_id: str, name: str | None) -> Draft:
 def of_card(db: Connection, card_id: int) -> Draft:
     """The input's result as it now stands, less what the human struck out."""
     place = history.place(db, card_id)
-    position = trials.position_of(db, place.input_id)
-    draft, result = _drafted(db, jobs.load(db, place.job), position)
+    draft, result = _drafted(db, jobs.load(db, place.job), place.position)
     messages = history.logs(db, card_id)["messages"]
     if not any(each["content"].get("verdict") == "edit" for each in messages):
         return draft
@@ -95,7 +94,7 @@ def of_card(db: Connection, card_id: int) -> Draft:
 
 
 def _drafted(db: Connection, job: Job, position: int) -> tuple[Draft, Result]:
-    [result] = results.load(db, job, inputs.page(db, job.id, position - 1, 1))
+    [result] = results.load(db, job, inputs.at(db, job.id, [position]))
     name, setup = result.input.name, job.arm(result.input.canary).setup
     if position < 0:
         raise AgencyError("An overview cannot be a case. Choose one of the job's inputs.")

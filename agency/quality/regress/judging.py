@@ -16,7 +16,7 @@ from agency.flow.software.work import Files
 from agency.jobs.output.results import Result
 from agency.quality.regress.cases import Expected
 from agency.roles.sections import OLD
-from agency.teams.field_tree import steps
+from agency.teams.pointers import steps
 
 LEAST_OVERLAP = 0.5
 FIELD = "field "

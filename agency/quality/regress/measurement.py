@@ -111,8 +111,13 @@ def figures(measured: Measurement, ids: Sequence[str]) -> Figures:
         hand_offs_per_card=work.hand_offs / cards,
         tokens=round(tokens.total() / repeats),
         tokens_by_role={role: round(count / repeats) for role, count in sorted(tokens.items())},
-        cost=None if None in costs else sum(filter(None, costs)) / repeats,
+        cost=(cost := total_cost(costs)) and cost / repeats,
     )
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """Unknown if any is."""
+    return None if None in costs else sum(filter(None, costs))
 
 
 def read_baseline(file: Path) -> Measurement:

@@ -15,7 +15,7 @@ from agency.jobs.output.results import Result
 from agency.jobs.system import System
 from agency.quality.regress.cases import Expected
 from agency.quality.regress.judging import Answer, Tester, answer_of, judge
-from agency.quality.regress.measurement import Measurement, Trial, Tried
+from agency.quality.regress.measurement import Measurement, Trial, Tried, total_cost
 from agency.store import documents, inputs, jobs
 from agency.store.jobs import Job
 from agency.store.quality import trials
@@ -111,7 +111,7 @@ def trial_of(
         card=ran.result.card,
         work=ran.work,
         tokens=tokens,
-        cost=None if None in costs else sum(filter(None, costs)),
+        cost=total_cost(costs),
     )
 
 

@@ -8,9 +8,9 @@ from datetime import UTC
 from sqlalchemy import Connection
 
 from agency.errors import AgencyError
+from agency.jobs.intervals import Range, share
 from agency.jobs.output import results
 from agency.jobs.output.results import Result
-from agency.jobs.submitting.sample import Range, share
 from agency.store import inputs
 from agency.store.jobs import Job
 from agency.store.quality import audits, metrics

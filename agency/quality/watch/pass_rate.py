@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from agency.jobs.submitting.sample import share
+from agency.jobs.intervals import share
 from agency.store import jobs
 from agency.store.operations import alerts
 from agency.store.quality import metrics, pass_rates

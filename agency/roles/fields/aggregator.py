@@ -5,7 +5,7 @@ from typing import Any
 
 from agency.checks import best_support
 from agency.flow import plans
-from agency.flow.notes import Note, Point, in_order
+from agency.flow.notes import MOST_SPANS, Note, Point, in_order
 from agency.flow.outcomes import Failed, Forwarded, Malformed, Outcome, Split
 from agency.models.tokens import NUMBER_TOKENS, estimate_tokens
 from agency.roles import by_code
@@ -96,7 +96,7 @@ def _chosen(points: list[Point], value: Any) -> Point:
 
 def _summary(brief: Brief, points: list[Point], text: str) -> Point:
     spans = in_order(span for point in points for span in point.spans)
-    kept = best_support(text, brief.source.quotes(spans), joining.MOST_SPANS)
+    kept = best_support(text, brief.source.quotes(spans), MOST_SPANS)
     point = record.value_point(points[0].section, text, [spans[index] for index in kept])
     return supported(point, brief.source)
 

@@ -9,7 +9,8 @@ from agency.flow.notes import Point
 from agency.roles.fields import record
 from agency.roles.fields.reading import Reading
 from agency.roles.fields.record import identity, value_of
-from agency.teams.field_tree import Field, Sort, inside, steps
+from agency.teams.field_tree import Field, Sort
+from agency.teams.pointers import inside, steps
 
 Wanted = dict[str, Field]
 """By JSON Pointer."""

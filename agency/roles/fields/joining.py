@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
-from agency.flow.notes import Note, Point, in_order
+from agency.flow.notes import MOST_SPANS, Note, Point, in_order
 from agency.roles.fields import record, verdicts
 from agency.roles.fields.items import same_items
 from agency.roles.fields.record import Status, Tree, identity
-from agency.teams.field_tree import Field, Sort, field_tree, inside
+from agency.teams.field_tree import Field, Sort, field_tree
+from agency.teams.pointers import inside
 from agency.teams.team import Team
-
-MOST_SPANS = 6
 
 
 @dataclass

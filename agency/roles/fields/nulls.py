@@ -8,7 +8,8 @@ from agency.roles.fields import record
 from agency.roles.fields.filling import Wanted, item_of
 from agency.roles.fields.items import Items
 from agency.roles.fields.record import Status, Tree, value_of
-from agency.teams.field_tree import Field, inside, steps
+from agency.teams.field_tree import Field
+from agency.teams.pointers import inside, steps
 
 MOST_BY_NAME = 30
 """Of the nulls in list items. Naming more to each part of a text would cost its size squared."""

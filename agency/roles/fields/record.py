@@ -10,7 +10,8 @@ from unicodedata import normalize
 import orjson
 
 from agency.flow.notes import Cite, Passage, Point, in_order
-from agency.teams.field_tree import Field, inside, steps
+from agency.teams.field_tree import Field
+from agency.teams.pointers import inside, steps
 
 Tree = Point | dict[str, "Tree"] | list["Tree"] | None
 """A record with a point at each leaf. What has no point is left out."""

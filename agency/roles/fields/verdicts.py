@@ -9,8 +9,9 @@ from agency.roles.brief import Brief
 from agency.roles.fields import record
 from agency.roles.fields.record import Status, Tree, flagged, value_of
 from agency.teams.field_schema import Schema
-from agency.teams.field_tree import Field, Sort, field_tree, inside
+from agency.teams.field_tree import Field, Sort, field_tree
 from agency.teams.parts import CODE
+from agency.teams.pointers import inside
 
 UNREVIEWED = "The reviewer has not seen it."
 QUESTION = (

@@ -161,10 +161,6 @@ def inputs_named(db: Connection, job_id: str, name: str) -> list[int]:
     return found
 
 
-def position_of(db: Connection, input_id: int) -> int:
-    return int(column(db, "SELECT position FROM inputs WHERE id = :id", id=input_id)[0])
-
-
 def library_of(db: Connection, job_id: str, most: int) -> dict[str, str]:
     """By name, the ids of its readable documents."""
     rows = query(

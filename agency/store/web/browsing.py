@@ -75,17 +75,6 @@ def inputs_page(db: Connection, job_id: str, wanted: Wanted, skip: int, most: in
     return list(map(Input._make, rows))
 
 
-def inputs_at(db: Connection, job_id: str, positions: list[int]) -> list[Input]:
-    rows = query(
-        db,
-        f"SELECT {COLUMNS} FROM inputs WHERE job = :job AND position = ANY(:positions)",
-        job=job_id,
-        positions=positions,
-    )
-    found = {row.position: Input._make(row) for row in rows}
-    return [found[position] for position in positions if position in found]
-
-
 def document_named(db: Connection, job_id: str, name: str) -> str | None:
     found = column(
         db,

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from agency.flow.cards import card_id, card_name
 from agency.jobs import trace
 from agency.jobs.progress import duration
-from agency.store import history, project
+from agency.store import history, inputs, project
 from agency.store.inputs import Input
 from agency.store.provider_batches.batch_queue import IN_BATCH
 from agency.store.reruns.twins import TWIN
@@ -118,7 +118,7 @@ def plan_page(
 def card_page(request: Request, account: Viewer, system: Backend, name: str) -> Response:
     place = system.do(history.place, card_id(name))
     progress = system.do(progress_of, place.job)
-    board = system.do(_board, progress, system.do(browsing.inputs_at, place.job, [place.position]))
+    board = system.do(_board, progress, system.do(inputs.at, place.job, [place.position]))
     story, tile = system.do(trace.trace, place.card), board.tiles.get(place.card)
     return render(
         request,

@@ -9,8 +9,9 @@ from agency.jobs.answering import settling
 from agency.jobs.answering.editing import Desk
 from agency.roles.fields import record
 from agency.roles.sections import OLD
-from agency.teams.field_tree import Field, inside
+from agency.teams.field_tree import Field
 from agency.teams.parts import Section
+from agency.teams.pointers import inside
 from agency.web.console.claims import Citing, Claim
 
 Steps = tuple[str | int, ...]

@@ -7,7 +7,7 @@ from fastapi import Depends
 from sqlalchemy import Connection
 
 from agency.jobs.status import Status, status
-from agency.store import jobs
+from agency.store import inputs, jobs
 from agency.store.inputs import Input
 from agency.store.jobs import Job
 from agency.store.web import browsing
@@ -40,7 +40,7 @@ def _job(job_id: str, _: Viewer, system: Backend) -> Progress:
 
 
 def _input(job_id: str, position: int, _: Viewer, system: Backend) -> Input:
-    if not (found := system.do(browsing.inputs_at, job_id, [position])):
+    if not (found := system.do(inputs.at, job_id, [position])):
         raise Refusal(
             404, "not_found", f"{job_id} has no input {position}. Choose one on its page."
         )

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from agency.documents import Document, Span
 from agency.flow.notes import FROM_A_TOOL
 from agency.jobs.output.results import tool_results
-from agency.store import cards, documents, library, overview
+from agency.store import cards, documents, inputs, library, overview
 from agency.store.inputs import Input
 from agency.store.web import browsing
 from agency.web.access import Backend, Viewer
@@ -107,5 +107,5 @@ def _tool_result(db: Connection, job_id: str, listed: Input, name: str) -> str |
     if listed.position < 0:  # An overview cites what the inputs cite.
         lines = overview.lines(db, listed)
         citing = [at for at, cites in lines if name in (getattr(c, "source", "") for c in cites)]
-        owners += browsing.inputs_at(db, job_id, citing[:1])
+        owners += inputs.at(db, job_id, citing[:1])
     return tool_results(cards.of_inputs(db, [each.id for each in owners])).get(name)

@@ -13,7 +13,7 @@ from agency.jobs.system import System
 from agency.store import cards, inputs
 from agency.store.inputs import Input
 from agency.store.jobs import Job
-from agency.store.web import browsing, cells
+from agency.store.web import cells
 from agency.store.web.cells import Cell, Filter, Mark, Order
 from agency.teams.field_tree import Field, Sort, field_tree
 from agency.web.console import wording
@@ -63,7 +63,7 @@ def load(
         if rest := system.do(make_cells, job, None):
             later.add_task(make_all_cells, system, job, rest)
         found = system.do(cells.positions, job.id, paging.wanted, filters, order, *paging.window)
-        listed, more = system.do(browsing.inputs_at, job.id, found[:ROWS]), len(found) > ROWS
+        listed, more = system.do(inputs.at, job.id, found[:ROWS]), len(found) > ROWS
     else:
         listed, more = system.do(paging.inputs, job.id)
     return Table(columns, system.do(_rows, root, listed), more, order, typed, not rest)

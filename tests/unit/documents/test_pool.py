@@ -7,7 +7,8 @@ from contextlib import closing
 import psutil
 import pytest
 
-from agency.documents import Readers, Unreadable, cores, read_document
+from agency import cores
+from agency.documents import Readers, Unreadable, read_document
 
 PAGE = b"<html><p>Some words.</p>"
 # The readers below are given a file's name as code, to make it misbehave in a real child.
@@ -105,7 +106,7 @@ def test_each_core_gets_a_child_but_only_when_files_wait(monkeypatch, tmp_path):
         await asyncio.gather(*(readers.read(f"exec({meet!r})", PAGE) for _ in range(8)))
 
     with closing(Readers(seconds=60, read=RunsTheName())) as readers:
-        share = "__import__('agency.documents.cores').documents.cores.share.get()"
+        share = "__import__('agency.cores').cores.share.get()"
         assert [asyncio.run(readers.read(share, PAGE)) for _ in range(2)] == [5, 5]
         assert len(reading_children(psutil.Process())) == 1
         asyncio.run(read_all(readers))

@@ -20,7 +20,7 @@ GIVEN = {"model": "m", "model_url": URL, "api_key": "sk-one", "database_url": "p
     ],
 )
 def test_shares(monkeypatch, workers, in_flight, local_model, shares):
-    monkeypatch.setattr("os.cpu_count", lambda: 8)
+    monkeypatch.setattr("agency.cores.usable", lambda: 8)
     assert in_flight_shares(workers, in_flight, local_model=local_model) == shares
 
 

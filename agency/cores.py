@@ -1,4 +1,4 @@
-"""The processor cores that reading may use."""
+"""The processor cores that Agency may use."""
 
 import math
 import os
