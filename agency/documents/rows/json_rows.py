@@ -44,7 +44,6 @@ def _records(text: str, may_wrap: bool) -> Records:
         all_bad = all(isinstance(record, Unreadable) for record in records.values())
         if all_bad or _SPREAD_OVER_LINES.match(text):
             raise _refusal(error, in_file=True) from None
-        return records
     if len(records) != 1:
         return records
     [whole] = records.values()

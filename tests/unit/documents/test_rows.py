@@ -105,6 +105,7 @@ def test_nested_json():
     ("name", "content", "labels"),
     [
         ("a.jsonl", '[{"a": 1}, {"a": 2}]', "12"),
+        ("a.json", '// Exported today\n[{"a": 1}, {"a": 2}]', "12"),
         ("a.json", '{"count": 2,\n"data": [\n{"a": 1},\n{"a": 2}]}', "12"),
         ("a.jsonl", '{\n"a": 1\n}\n{\n"a": 2\n}', "14"),
         ("a.txt", "\ta\n\t1\n\t2", "23"),
