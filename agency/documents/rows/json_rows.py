@@ -17,6 +17,7 @@ _NO_RECORD = re.compile(r"\s*(?:(?:#|//).*)?")
 _SPREAD_OVER_LINES = re.compile(r"\s*(?:\[\s*\{.*[^\]\s]|[\[{])[ \t]*\n")
 _ENVELOPES = ("data", "records", "results", "rows")
 """Beside a list of such a name, other fields only tell of the export."""
+_MOST_SHARED_CHARACTERS = 2000
 
 Records = dict[int, object]
 """Each record, or why it cannot be read, by its line or its place in an array."""
@@ -60,6 +61,8 @@ def _unwrapped(whole: dict[str, Any]) -> object:
     [key] = lists
     if len(whole) == 1 or key.lower() in _ENVELOPES:
         return whole[key]
+    if len(json.dumps(whole | {key: None}, ensure_ascii=False)) > _MOST_SHARED_CHARACTERS:
+        return whole  # To repeat them would cost more than the records do.
     return [whole | {key: each} for each in whole[key]]
 
 

@@ -205,3 +205,9 @@ def test_the_fields_beside_a_list_go_with_each_of_its_records():
         "1": "invoice: INV-1\n\nitems.sku: A",
         "2": "invoice: INV-1\n\nitems.sku: B",
     }
+
+
+def test_long_fields_beside_a_list_are_given_once():
+    saved = json.dumps({"terms": "Pay soon. " * 300, "items": [{"sku": "A"}, {"sku": "B"}]})
+    [text] = rows(saved, "a.json").values()
+    assert text.startswith("terms: Pay") and text.endswith("items[2].sku: B")
